@@ -1,0 +1,95 @@
+"""Tell the words of a heading, or of the title, from the text that follows them."""
+
+import re
+
+from .layout import trim, width
+from .numbering import HAN, Marker, opens_with_number
+
+# Limits are printed widths, in which a Chinese character counts as two.
+_MAX_TITLE = 240
+_MAX_LINE_HEADING = 160
+_MAX_RUN_IN_HEADING = 80
+_MAX_RUN_IN_CLAUSES = 60
+_MAX_ARTICLE_NAME = 40
+
+_SENTENCE_END = re.compile(r"[。！？；;]|[a-z]{3}[.!?]\s+\S")
+_PHRASE_END = re.compile(r"[。！？：；;]|:(?!\d|//)|[.!?](?=\s|$|—)")
+_BRACKETED_NAME = re.compile(r"【[^】\n]{1,30}】|[(（〔\[][^()（）〕\]\n。]{2,20}[)）〕\]]")
+# A remark in brackets, such as who is responsible, is no unit without the sentence before it.
+_NO_TEXT = re.compile(r"(?:\s{0,4}[(（][^()（）]{1,200}[)）]。?)?")
+_DOCUMENT_NUMBER = re.compile(r"[(（]?\S{0,16}[〔\[［【﹝(（]\d{4}[〕\]］】﹞)）]\s?第?\d{1,5}\s?号[)）]?")
+# Where paragraph marks were lost, a space or a stock phrase may be all that shows a heading's end.
+_WORDS_BEFORE_SPACE = re.compile(rf"(?:[{HAN}]\s+[{HAN}]|[^\s。；：]{{1,40}}[{HAN}”）》])(?=\s)")
+_STOCK_NOUN = (
+    "(?:要求|思想|思路|原则|目标|任务|措施|举措|范围|对象|标准|条件|程序|流程|内容|时间|步骤|安排|分工|职责"
+    "|意义|背景|形势|依据|方式|事项|期限)"
+)
+_STOCK_HEADING = re.compile(
+    rf"[总附]则|组织(?:领导|保障)|[{HAN}]{{2}}{_STOCK_NOUN}(?:[和与及、][{HAN}]{{0,2}}{_STOCK_NOUN}){{0,2}}"
+    r"(?![的是为，,、：:。和与及])"
+)
+_STOCK_HEADING_THEN_SENTENCE = re.compile(rf"(?:{_STOCK_HEADING.pattern})(?=[各到以为要\d]|坚持)")
+_WORDS_BEFORE_SUBJECT = re.compile(
+    rf"(?!各)[{HAN}]{{4,20}}?(?<![在由对向和与及请促导励求织国省市县区])(?=各(?:地|级|有关|部门|单位|省|市|县))"
+)
+
+
+def find_title(text: str) -> str:
+    """The first line if it reads as a title, else an empty string."""
+    line = text.lstrip().partition("\n")[0].rstrip()
+    is_prose = (
+        width(line) > _MAX_TITLE or line.endswith(tuple("：:，,.")) or _SENTENCE_END.search(line) is not None
+    )
+    if is_prose or opens_with_number(line) or _DOCUMENT_NUMBER.fullmatch(line):
+        return ""
+    return line if any(character.isalpha() for character in line) else ""
+
+
+def heading_end(text: str, marker: Marker, limit: int, has_children: bool, lost_paragraphs: bool) -> int:
+    """Where a heading's words end, given that the next heading starts at `limit`.
+
+    A heading with no sub-headings always leaves some text, if it has any, to be its unit.
+    """
+    start, end = trim(text, marker.end, limit)
+    opening = text[start : min(end, start + 2 * _MAX_LINE_HEADING)]
+    line = opening.partition("\n")[0].rstrip()
+    if marker.is_article:
+        length = _article_name_length(line, marker)
+    else:
+        length = _heading_length(line, marker, lost_paragraphs)
+    if not length or (not has_children and _NO_TEXT.fullmatch(text, start + length, end)):
+        return marker.end
+    return start + length
+
+
+def _stands_alone(line: str, max_width: int) -> bool:
+    return width(line) <= max_width and not _SENTENCE_END.search(line.removesuffix("？"))
+
+
+def _article_name_length(line: str, marker: Marker) -> int:
+    """An article opens with its rule, so only a name that is set apart counts as a heading."""
+    if name := _BRACKETED_NAME.match(line):
+        return name.end() if not opens_with_number(line) else 0
+    if opens_with_number(line):
+        return 0
+    max_width = _MAX_ARTICLE_NAME if marker.style == "条" else _MAX_LINE_HEADING
+    return len(line) if _stands_alone(line, max_width) and not line.endswith(tuple("：:，,.？")) else 0
+
+
+def _heading_length(line: str, marker: Marker, lost_paragraphs: bool) -> int:
+    phrase_end = _PHRASE_END.search(line)
+    is_question = line.endswith(("？", "?")) and "。" not in line and width(line) <= _MAX_LINE_HEADING
+    if is_question or (phrase_end is None and width(line) <= _MAX_LINE_HEADING):
+        return len(line)
+    phrase = line[: phrase_end.end()] if phrase_end else line
+    max_width = _MAX_RUN_IN_CLAUSES if "，" in phrase or "," in phrase else _MAX_RUN_IN_HEADING
+    is_run_in = width(phrase) <= max_width and not phrase.endswith(("；", ";"))
+    if lost_paragraphs:
+        unmarked = _WORDS_BEFORE_SPACE.match(phrase) or _STOCK_HEADING_THEN_SENTENCE.match(phrase)
+        # These levels have a line to themselves, so the first full stop is seldom the heading's.
+        had_own_line = marker.named or marker.style == "一."
+        if not is_run_in or (had_own_line and width(phrase) > _MAX_ARTICLE_NAME):
+            unmarked = unmarked or _STOCK_HEADING.match(phrase) or _WORDS_BEFORE_SUBJECT.match(phrase)
+        if unmarked:
+            return unmarked.end()
+    return len(phrase) if is_run_in else 0

@@ -1,0 +1,297 @@
+import json
+import unicodedata
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from annotation.corpus.segmenter import find_title, split_at_headings
+from annotation.corpus.segmenter.outline import MAX_DEPTH
+
+DOCUMENTS = Path(__file__).resolve().parents[4] / "shared" / "data" / "documents"
+
+
+def units(text):
+    """Each passage as its headings followed by its text."""
+    return [(*passage.headings, text[passage.start : passage.end]) for passage in split_at_headings(text)]
+
+
+def paths(text):
+    return [passage.headings for passage in split_at_headings(text)]
+
+
+def squeeze(text):
+    return "".join(text.split())
+
+
+def assert_well_formed(text):
+    passages = split_at_headings(text)
+    places = [passage.place for passage in passages]
+    assert places == sorted(set(places))
+    # Reading the title, then each heading when first met and each passage, gives the text back.
+    rebuilt, met, previous_end = [], set(), 0
+    for passage in passages:
+        body = text[passage.start : passage.end]
+        assert previous_end <= passage.start < passage.end <= len(text)
+        assert body == body.strip() and len(body) <= 2000
+        assert min(passage.place) >= 1 and len(passage.headings) <= MAX_DEPTH
+        for depth, heading in enumerate(passage.headings, start=1):
+            if passage.place[:depth] not in met:
+                met.add(passage.place[:depth])
+                rebuilt.append(heading)
+        rebuilt.append(body)
+        previous_end = passage.end
+    assert squeeze(text) in (squeeze("".join(rebuilt)), squeeze(find_title(text) + "".join(rebuilt)))
+
+
+PLAN = """关于发展养老服务的意见
+为发展养老服务，提出如下意见。
+一、总体要求
+到2025年，建成62.25万平方米的服务设施。
+二、重点任务
+各地要抓好以下任务。
+（一）加强领导。各地要成立工作专班。
+（二）完善设施
+1.建设站点。每个街道至少建一个。
+2.改造住房。优先改造困难家庭的住房。
+三、保障措施
+(一)落实资金。纳入财政预算。
+（二）定期通报进展。
+"""
+
+
+def test_units_carry_the_headings_above_them():
+    assert units(PLAN) == [
+        ("为发展养老服务，提出如下意见。",),
+        ("一、总体要求", "到2025年，建成62.25万平方米的服务设施。"),
+        ("二、重点任务", "各地要抓好以下任务。"),
+        ("二、重点任务", "（一）加强领导。", "各地要成立工作专班。"),
+        ("二、重点任务", "（二）完善设施", "1.建设站点。", "每个街道至少建一个。"),
+        ("二、重点任务", "（二）完善设施", "2.改造住房。", "优先改造困难家庭的住房。"),
+        ("三、保障措施", "(一)落实资金。", "纳入财政预算。"),
+        ("三、保障措施", "（二）", "定期通报进展。"),
+    ]
+
+
+def test_places_count_lead_in_text_as_a_position():
+    places = [passage.place for passage in split_at_headings(PLAN)]
+    assert places == [(1,), (2,), (3, 1), (3, 2), (3, 3, 1), (3, 3, 2), (4, 1), (4, 2)]
+
+
+@pytest.mark.parametrize("line_end", ["", " ", "\u3000\u3000"])
+def test_lost_paragraph_marks_change_no_heading(line_end):
+    assert units(PLAN.replace("\n", line_end))[1:] == units(PLAN)[1:]
+
+
+LAW = """第一编 总则
+第一章 一般规定
+第一条 为了保护湿地，制定本法。
+第二条 禁止下列行为：
+（一）排干湿地；
+（二）倾倒垃圾。
+违反前款的，依照第三条处罚。
+第二章 罚则
+第一节 处罚
+第三条 【罚款】违反本法第二条第一款的，处以罚款。
+第三条之一 情节严重的，加倍处罚。
+第二编 附则
+第四条 本法自公布之日起施行。
+"""
+
+
+@pytest.mark.parametrize("line_end", ["\n", ""])
+def test_an_article_is_one_unit_with_its_items(line_end):
+    text = LAW.replace("\n", line_end)
+    assert paths(text) == [
+        ("第一编 总则", "第一章 一般规定", "第一条"),
+        ("第一编 总则", "第一章 一般规定", "第二条"),
+        ("第一编 总则", "第二章 罚则", "第一节 处罚", "第三条 【罚款】"),
+        ("第一编 总则", "第二章 罚则", "第一节 处罚", "第三条之一"),
+        ("第二编 附则", "第四条"),
+    ]
+    assert "（二）倾倒垃圾。" in units(text)[1][-1]
+
+
+@pytest.mark.parametrize(
+    "outline",
+    [
+        pytest.param("一、|>（一）|>（二）|二、|>（三）|>（四）", id="runs on"),
+        pytest.param("一、|>（一）|>>1.|>>2.|二、|>3.", id="skips a level"),
+        pytest.param("1.|>一、|>二、|2.|>一、|>二、", id="against custom"),
+        pytest.param("1.|2.|一、|二、", id="list before the first heading"),
+        pytest.param("一、|二、|四、|五、", id="missing number"),
+        pytest.param("一、|二、|二、|三、", id="repeated number"),
+        pytest.param("一、|二、|一、|二、", id="restarts"),
+        pytest.param("１、|>（１）|>(2)|2．|>①|>②", id="mixed widths"),
+        pytest.param("第一条|第二条|第二章|>第三条", id="first chapter missing"),
+        pytest.param("第九十九条|第一百条|第一百零一条", id="excerpt"),
+        pytest.param("1|>1.1|>1.2|>>1.2.1|2|>2.1|3", id="decimal"),
+        pytest.param("I.|>A.|>B.|II.|>A.|III.", id="roman"),
+        pytest.param("(g)|(h)|(i)|(j)", id="i as a letter"),
+        pytest.param("(g)|(h)|>(i)|>(ii)|(i)", id="i as a numeral"),
+        pytest.param("PART ONE|>Chapter 1|PART TWO|>Chapter 2", id="parts over chapters"),
+        pytest.param("Chapter I|>Part 1|>Part 2|Chapter II", id="chapters over parts"),
+        pytest.param("Section 1.|>(a)|>(b)|Sec. 2.", id="sections"),
+    ],
+)
+def test_the_hierarchy_comes_from_the_sequence_of_numbers(outline):
+    """An outline lists its numbers, each after one > for every heading above it."""
+    expected = [(entry.count(">"), f"{entry.lstrip('>')} Name") for entry in outline.split("|")]
+    text = "".join(f"{heading}\nSome text.\n" for _, heading in expected)
+    assert [(len(path) - 1, path[-1]) for path in paths(text)] == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "处置土地。1.5万亩已完成。2.5万亩在办。",
+        "坚持统一、规范，发展第二、三产业。",
+        "依照第一条处理，参照第二条执行。",
+        "将原规定修改为：“第一条 保护湿地。”",
+        "原规定如下：\n第十条 保护湿地。\n第十一条 修复湿地。",
+        "按照第（一）项和第（二）项办理。",
+        "材料包括：（1）申请书；（2）身份证明。",
+        "详见附件1、附件2、附件3。",
+    ],
+)
+def test_figures_citations_and_inline_lists_stay_text(body):
+    text = f"一、总体要求\n{body}\n二、附则\n即日施行。"
+    assert units(text) == [("一、总体要求", body), ("二、附则", "即日施行。")]
+
+
+def test_a_citation_of_the_next_article_does_not_open_it():
+    assert units("第一条 有关事项适用第二条处理。第二条 即日施行。第三条 旧规废止。") == [
+        ("第一条", "有关事项适用第二条处理。"),
+        ("第二条", "即日施行。"),
+        ("第三条", "旧规废止。"),
+    ]
+
+
+def test_articles_quoted_before_the_first_heading_stay_text():
+    text = (
+        "有关条文：\n第二十条：甲。\n第二十一条：乙。\n一、怎样认定？\n依法认定。\n二、怎样处理？\n依法处理。"
+    )
+    assert paths(text) == [(), ("一、怎样认定？",), ("二、怎样处理？",)]
+
+
+def test_a_long_first_sentence_is_no_heading():
+    sentence = "各地要" + "结合实际" * 12 + "抓好落实。"
+    assert units(f"一、{sentence}按时报告。\n二、按时完成。（省财政厅负责）") == [
+        ("一、", f"{sentence}按时报告。"),
+        ("二、", "按时完成。（省财政厅负责）"),
+    ]
+
+
+def test_english_articles_with_names_on_their_own_lines():
+    text = (
+        "Wetlands Act\n\nCHAPTER I\nGENERAL\n\nArticle 1\nScope\n"
+        "1. This Act applies to:\n(a) bogs;\n(b) fens.\n"
+        "2. It is subject to\nArticle 2 of the Treaty.\n\nCHAPTER II\nPERMITS\nSECTION 1\nApplications\n"
+        "Article 2\nForm\nArticle 1(2) applies."
+    )
+    assert paths(text) == [
+        ("CHAPTER I GENERAL", "Article 1 Scope"),
+        ("CHAPTER II PERMITS", "SECTION 1 Applications", "Article 2 Form"),
+    ]
+
+
+def test_english_on_one_line():
+    text = "1. Scope. It has 2.5 million. 2. Funding. See section 3. It pays. 3. Review. Yearly."
+    assert units(text) == [
+        ("1. Scope.", "It has 2.5 million."),
+        ("2. Funding.", "See section 3. It pays."),
+        ("3. Review.", "Yearly."),
+    ]
+
+
+def test_a_wrapped_line_is_neither_a_heading_nor_a_paragraph():
+    wrapped = "\n".join(["各地要结合实际抓好落实并按时报告工作进展情况"] * 4) + "。"
+    assert units(f"通知\n{wrapped}\n即日施行。") == [(wrapped,), ("即日施行。",)]
+    assert paths(f"一、{wrapped}\n二、{wrapped}") == [("一、",), ("二、",)]
+
+
+def test_a_text_without_numbering_is_split_at_paragraphs():
+    text = "Notice\n\nThe office is\nclosed today.\n  \nIt opens on Monday.\n"
+    assert units(text) == [("The office is\nclosed today.",), ("It opens on Monday.",)]
+
+
+@pytest.mark.parametrize(
+    "sentence", ["各地要抓好落实，按时报告。", "Costs rose by 2.5 per cent, they said. "]
+)
+def test_an_overlong_unit_is_cut_at_sentence_ends(sentence):
+    text = f"一、任务\n{sentence * 200}\n二、附则\n即日施行。"
+    *pieces, _ = split_at_headings(text)
+    assert [piece.place for piece in pieces] == [(1, number) for number in range(1, len(pieces) + 1)]
+    assert len(pieces) > 1
+    assert all(text[piece.start : piece.end].endswith(sentence.strip()) for piece in pieces)
+    assert_well_formed(text)
+
+
+def test_a_title_is_a_unit_only_when_there_is_nothing_else():
+    assert units(" 关于放假的通知\n") == [("关于放假的通知",)]
+    assert units(" \n\u3000") == units("") == []
+
+
+@pytest.mark.parametrize(
+    ("first_line", "is_title"),
+    [
+        ("关于修改第十二条的决定", True),
+        ("2023年工作要点", True),
+        ("U.S. Wetlands Strategy", True),
+        ("各市人民政府：", False),
+        ("国办发〔2019〕4号", False),
+        ("第一章 总则", False),
+        ("现予公布。", False),
+        ("The office is closed.", False),
+        ("长" * 200, False),
+        ("-----", False),
+    ],
+)
+def test_find_title(first_line, is_title):
+    assert find_title(f"\n {first_line} \n正文。") == (first_line if is_title else "")
+
+
+@pytest.mark.parametrize("piece", ["1", "（", "(1)", "1.", "一", "第", " ", "\n", "一、（一）1.（1）"])
+def test_hostile_input_is_split_like_any_other(piece):
+    assert_well_formed(piece * (60_000 // len(piece)))
+
+
+def test_ten_thousand_headings():
+    text = "".join(f"第{number % 5000 + 1}条 内容。\n" for number in range(10_000))
+    assert len(split_at_headings(text)) == 10_000
+
+
+FRAGMENTS = [
+    *("一、", "二、", "三、", "（一）", "(二)", "1.", "2.", "3、"),
+    *("（1）", "（2）", "1.1", "1.2", "2.1", "①", "②", "(a)"),
+    *("(b)", "(i)", "(ii)", "I.", "II.", "1", "2"),
+    *("第一章", "第二章", "第一节", "第一条", "第二条", "第二条之一", "总体要求", "各地要落实"),
+    *("依照", "62.25万亩", "【名】", "Scope", "of"),
+    *("Article 1", "Article 2", "Part I", "Section 1", "很长的句子。" * 200),
+    *"。；：“”（）. \u3000\n\n\n\n",
+]
+
+
+@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@given(
+    st.lists(st.tuples(st.sampled_from(FRAGMENTS), st.sampled_from(["", "\n", "。", " "])), max_size=40),
+    st.text(max_size=8),
+)
+def test_no_text_is_lost_and_passages_are_ordered(pieces, noise):
+    assert_well_formed("".join(fragment + gap for fragment, gap in pieces) + noise)
+
+
+@pytest.mark.skipif(not DOCUMENTS.is_dir(), reason="the shared documents are absent")
+@pytest.mark.parametrize("name", ["aba-data-rules.txt", "anhui-rcep.txt", "guangdong-land-oneline.txt"])
+def test_real_documents_pass_their_probes(name):
+    def folded(text):
+        return squeeze(unicodedata.normalize("NFKC", text))
+
+    expectations = json.loads((DOCUMENTS / "expected.json").read_text(encoding="utf-8"))
+    probes = next(entry["probes"] for entry in expectations if entry["file"] == f"files/{name}")
+    found = units((DOCUMENTS / "files" / name).read_text(encoding="utf-8-sig"))
+    for probe in probes:
+        (headings,) = [unit[:-1] for unit in found if folded(probe["text"]) in folded(unit[-1])]
+        for heading, expected in zip(headings, probe["path"], strict=True):
+            assert folded(heading).startswith(folded(expected))
