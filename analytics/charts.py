@@ -1,0 +1,63 @@
+"""Charts: Vega-Lite through Altair, drawn to SVG on the server."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from analytics.measures.shares import EXACT
+
+# Okabe and Ito's colours, safe for colour-blind readers; grey stands in for their pale yellow.
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c8c8c"]
+FONT = "system-ui, 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+WIDTH = 860
+
+
+def shares_by_year(rows: list[dict[str, Any]], names: dict[str, str]) -> str:
+    """A line for each label in `names`, over bars that show how many units each year rests on."""
+    import altair as alt  # both are slow to load, and most processes draw nothing
+    import vl_convert
+
+    points = [
+        {
+            "year": int(row["group"]),
+            "label": names[row["label"]],
+            "share": row["share"],
+            "exact": row["basis"] == EXACT,
+        }
+        for row in rows
+        if row["group"] and row["label"] in names and row["share"] is not None
+    ]
+    units = {int(row["group"]): row["units"] for row in rows if row["group"]}
+    first, last = min(units), max(units)
+    step = next(step for step in (1, 2, 5, 10, 20, 50, 100) if (last - first) / step <= 16)
+    year = alt.X("year:Q", title=None).scale(domain=[first - 0.5, last + 0.5], nice=False)
+    year = year.axis(format="d", values=[y for y in range(first, last + 1) if y % step == 0], grid=False)
+    palette = alt.Scale(domain=list(names.values()), range=COLOURS[: len(names)])
+
+    # Named data keeps users' text out of the expressions and the schema check.
+    shares = alt.Chart(alt.NamedData("shares"), width=WIDTH, height=320).encode(
+        x=year,
+        y=alt.Y("share:Q", title=_("Share of units")).axis(format=".0%", tickCount=6),
+        color=alt.Color("label:N", scale=palette, legend=None),
+    )
+    lines = shares.mark_line(strokeWidth=2, aria=False)
+    hollow = shares.transform_filter("!datum.exact").mark_point(fill="white", opacity=1, size=34, aria=False)
+    solid = shares.transform_filter("datum.exact").mark_circle(opacity=1, size=52, aria=False)
+    bars = (
+        alt.Chart(alt.NamedData("units"), width=WIDTH, height=56)
+        .mark_bar(color="#b9c2cc", size=min(28, 0.7 * WIDTH / (last - first + 1)), aria=False)
+        .encode(x=year, y=alt.Y("units:Q", title=_("Units")).axis(tickCount=2))
+    )
+    chart = (
+        alt.vconcat(lines + hollow + solid, bars, spacing=8)
+        .configure(font=FONT, background="transparent")
+        .configure_view(stroke=None)
+        .configure_axis(labelFontSize=12, titleFontSize=12, titleFontWeight="normal", gridColor="#e8ebef")
+        .configure_axis(
+            labelColor="#56606b", titleColor="#56606b", domainColor="#b9c2cc", tickColor="#b9c2cc"
+        )
+    )
+    data = {"shares": points, "units": [{"year": year, "units": count} for year, count in units.items()]}
+    return vl_convert.vegalite_to_svg(
+        chart.to_dict(validate=False) | {"datasets": data}, allowed_base_urls=[]
+    )

@@ -1,0 +1,67 @@
+"""The CSV export: `annotation`'s table, with the live model's columns added."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from annotation.codebooks.lookup import units_of
+from annotation.codebooks.models import Codebook
+from annotation.codebooks.scheme import Tree
+from annotation.exchange.export import FurtherColumns, column_suffixes, csv_chunks
+from modeling.models import live_version
+from modeling.predictions import Predictions
+from policyhub.core.models import Project
+
+_DECIMALS = np.array([f"{step / 10_000:.4f}" for step in range(10_001)] + [""], dtype=object)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    main_label: bool = False
+    probabilities: bool = False
+
+
+def export_csv(
+    project: Project, codebook: Codebook | None, wanted: Wanted, dimension: str | None = None
+) -> Iterator[bytes]:
+    suffixes = column_suffixes(codebook, dimension) if codebook else {}
+    version = live_version(codebook) if codebook else None
+    predictions = Predictions(version) if version else None
+    names = [name for tree, suffix in suffixes.items() for name in _names(tree, suffix, wanted)] or [
+        "predicted"
+    ]
+
+    def cells(unit_ids: Sequence[int]) -> list[list[str]]:
+        if predictions is None:
+            return [[""] * len(names)] * len(unit_ids)
+        blocks = [_cells(tree, *predictions.of(tree, unit_ids), wanted) for tree in suffixes]
+        return list(np.hstack(blocks).tolist())
+
+    return csv_chunks(units_of(project, codebook), suffixes, FurtherColumns(names, cells))
+
+
+def _names(tree: Tree, suffix: str, wanted: Wanted) -> list[str]:
+    names = [f"predicted{suffix}", *[f"main_label{suffix}"] * wanted.main_label]
+    return names + [f"probability{suffix}:{node.full_name}" for node in tree.nodes if wanted.probabilities]
+
+
+def _cells(
+    tree: Tree, probabilities: NDArray[np.float32], chosen: NDArray[np.bool_], wanted: Wanted
+) -> NDArray:
+    unknown = np.isnan(probabilities)
+    label_ids = np.array([node.label.pk for node in tree.nodes])
+
+    def written(label_sets: NDArray[np.bool_]) -> NDArray:
+        keys = [row.tobytes() for row in label_sets]
+        cells = {key: tree.format(label_ids[np.frombuffer(key, dtype=bool)].tolist()) for key in set(keys)}
+        return np.where(unknown.all(axis=1), "", np.array([cells[key] for key in keys], dtype=object))
+
+    columns = [written(chosen)]
+    if wanted.main_label:
+        most_probable = np.where(chosen, probabilities, -1).argmax(axis=1)
+        columns.append(written(chosen & (most_probable[:, None] == np.arange(len(label_ids)))))
+    if wanted.probabilities:
+        columns.append(_DECIMALS[np.where(unknown, -1, np.rint(probabilities * 10_000)).astype(int)])
+    return np.column_stack(columns)

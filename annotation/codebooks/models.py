@@ -1,0 +1,62 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from policyhub.core.models import Project, User
+
+
+class CodebookQuerySet(models.QuerySet["Codebook"]):
+    def visible(self) -> "CodebookQuerySet":
+        return self.filter(revision__gt=0).order_by("pk")
+
+
+class Codebook(models.Model):
+    """Dimensions and labels of a later revision than this are hidden: an import is still writing them."""
+
+    class Scope(models.TextChoices):
+        PASSAGES = "passages", _("Passages")
+        DOCUMENTS = "documents", _("Whole documents")
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="codebooks")
+    name = models.CharField(_("name"), max_length=100)
+    scope = models.CharField(_("what is labelled"), max_length=10, choices=Scope, default=Scope.PASSAGES)
+    revision = models.PositiveIntegerField(default=0)
+    grows_by_import = models.BooleanField(default=False)
+
+    objects = CodebookQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="codebook_name")]
+
+    @property
+    def unit_filter(self) -> dict[str, bool]:
+        return {"is_whole" if self.scope == Codebook.Scope.DOCUMENTS else "is_passage": True}
+
+
+class Dimension(models.Model):
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="dimensions")
+    name = models.CharField(max_length=100)
+    multi_label = models.BooleanField(default=False)
+    parents_allowed = models.BooleanField(default=False, help_text="May a parent be chosen alone?")
+    revision = models.PositiveIntegerField(help_text="The revision that added it.")
+
+
+class Label(models.Model):
+    dimension = models.ForeignKey(Dimension, models.CASCADE, related_name="labels")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
+    name = models.TextField()
+    second_name = models.TextField(blank=True, help_text="The name in a second language.")
+    definition = models.TextField(blank=True)
+    revision = models.PositiveIntegerField(help_text="The revision that added it.")
+    imported = models.BooleanField(default=False, help_text="Was it found in an imported table?")
+
+
+class Revision(models.Model):
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="revisions")
+    number = models.PositiveIntegerField()
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=30)
+    details = models.JSONField(default=dict)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["codebook", "number"], name="revision_number")]

@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+
+
+class CodingConfig(AppConfig):
+    name = "annotation.coding"
+
+    def ready(self) -> None:
+        from annotation.codebooks.editing import questions_changed
+        from annotation.coding import items, queue
+        from policyhub.core.accounts import member_removed
+
+        questions_changed.connect(items.request_queue_update)
+        member_removed.connect(queue.release_leases)

@@ -1,0 +1,98 @@
+"""A codebook's items: making them for its units, and counting them."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from django.db.models import Count
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotation.codebooks.editing import corpus_lock
+from annotation.codebooks.models import Codebook
+from annotation.codebooks.scheme import scheme_of
+from annotation.coding import finals, sample
+from annotation.coding.models import Draw, Item, Lease, Queue
+from annotation.corpus.models import VISIBLE, Import
+from policyhub.core.database import chunks, insert_rows, writing
+from policyhub.core.jobs import lifecycle
+from policyhub.core.jobs.run import Run
+
+T = TypeVar("T")
+
+BATCH_SIZE = 500
+PAUSE_SECONDS = 0.03  # longer than SQLite's sleep between the first tries of a waiting writer
+
+
+def count_states(codebook: Codebook) -> dict[str, int]:
+    """Items by state, and their `total`."""
+    counts = Counter(dict(Item.objects.of(codebook).values_list("state").annotate(count=Count("pk"))))
+    return {**{state: counts[state] for state in Item.State.values}, "total": counts.total()}
+
+
+def in_batches(
+    run: Run, values: Sequence[T], message: str, span: tuple[float, float], size: int = BATCH_SIZE
+) -> Iterator[list[T]]:
+    """Cut long writing into batches, with progress, and pauses in which annotators' saves get through."""
+    for index, chunk in enumerate(chunks(values, size)):
+        run.progress(span[0] + (span[1] - span[0]) * index * size / len(values), message)
+        if index and Lease.objects.filter(expires_at__gt=timezone.now()).exists():
+            time.sleep(PAUSE_SECONDS)
+        yield chunk
+
+
+def write_draw(run: Run, codebook: Codebook, batch: Import, span: tuple[float, float]) -> Draw:
+    """Give each unit of an import its item and random key. The draw stays hidden; this can be resumed."""
+    draw = Draw.objects.get_or_create(codebook=codebook, batch=batch, ready=False)[0]
+    units = batch.units.filter(retired=False, **codebook.unit_filter).order_by("pk")
+    written = set(draw.items.values_list("unit", flat=True))
+    missing = [pk for pk in units.values_list("pk", flat=True) if pk not in written]
+    for unit_ids in in_batches(run, missing, _("Filling the queue"), span):
+        with writing():
+            rows = [{"unit_id": pk, "random_key": random.random()} for pk in unit_ids]
+            insert_rows(Item, rows, codebook_id=codebook.pk, draw_id=draw.pk)
+    return draw
+
+
+def fill_queue(run: Run, codebook: Codebook, span: tuple[float, float]) -> None:
+    """Take in the imports that are older than the codebook."""
+    Queue.objects.get_or_create(codebook=codebook)
+    drawn = codebook.draws.filter(ready=True).values("batch")
+    batches = codebook.project.imports.filter(state__in=VISIBLE).exclude(pk__in=drawn).order_by("pk")
+    draws = [write_draw(run, codebook, batch, span) for batch in batches]
+    with writing():
+        sample.show_draws(codebook, draws)
+
+
+def settle_in_batches(
+    run: Run, codebook: Codebook, item_ids: Sequence[int], span: tuple[float, float]
+) -> int:
+    changes = 0
+    for chunk in in_batches(run, item_ids, _("Updating final answers"), span):
+        with writing():
+            changes += finals.settle(scheme_of(codebook), chunk)
+    return changes
+
+
+def update_queue(run: Run, codebook_id: int) -> str:
+    """The job that follows a new codebook, dimension or label."""
+    codebook = Codebook.objects.get(pk=codebook_id)
+    fill_queue(run, codebook, (0, 0.5))
+    item_ids = list(Item.objects.of(codebook).answered().values_list("pk", flat=True))
+    finals.announce(codebook, settle_in_batches(run, codebook, item_ids, (0.5, 1)))
+    return _("Units in the queue: %d.") % Item.objects.of(codebook).filter(vacancies__gt=0).count()
+
+
+def request_queue_update(codebook: Codebook, **signal: object) -> None:
+    Queue.objects.get_or_create(codebook=codebook)
+    sample.hold_frontiers(codebook)
+    if codebook.project.imports.filter(state__in=VISIBLE).exists():
+        lifecycle.enqueue(
+            update_queue,
+            codebook.project,
+            title=_("Update the queue of %s") % codebook.name,
+            lock=corpus_lock(codebook.project),
+            codebook_id=codebook.pk,
+        )

@@ -1,0 +1,153 @@
+from typing import Self
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from annotation.codebooks.models import Codebook, Dimension
+from annotation.corpus.models import Import, Unit
+from policyhub.core.models import User
+
+
+class Queue(models.Model):
+    """A codebook's counters and its live ranking."""
+
+    codebook = models.OneToOneField(Codebook, models.CASCADE, primary_key=True, related_name="queue")
+    sample_every = models.PositiveSmallIntegerField(default=5)
+    served = models.PositiveBigIntegerField(default=0)
+    changes = models.PositiveBigIntegerField(default=0, help_text="Final answers made or changed so far.")
+    ranking = models.PositiveBigIntegerField(null=True)
+
+
+class Draw(models.Model):
+    """A fixed set of units from which the random sample takes those with the lowest keys."""
+
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="draws")
+    batch = models.ForeignKey(Import, models.CASCADE, related_name="draws")
+    frontier = models.FloatField(default=0, help_text="The least it has reached: see `sample._frontier`.")
+    ready = models.BooleanField(default=False, help_text="Its items are hidden until all are written.")
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def of(self, codebook: Codebook) -> Self:
+        """Those that count: neither hidden nor retired."""
+        return self.filter(draw__codebook=codebook, draw__ready=True).exclude(state=Item.State.RETIRED)
+
+    def answered(self) -> Self:
+        mine = {"item": models.OuterRef("pk")}
+        return self.filter(
+            models.Exists(Answer.objects.filter(**mine)) | models.Exists(Decision.objects.filter(**mine))
+        )
+
+
+class Item(models.Model):
+    """A unit under one codebook. `state` and `vacancies` are derived by `finals.settle`."""
+
+    class State(models.TextChoices):
+        OPEN = "open", _("Open")
+        DISPUTED = "disputed", _("Disputed")
+        FINAL = "final", _("Final")
+        RETIRED = "retired", _("Retired")
+
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="+", db_index=False)
+    unit = models.ForeignKey(Unit, models.CASCADE, related_name="items", db_index=False)
+    draw = models.ForeignKey(Draw, models.CASCADE, related_name="items", db_index=False)
+    random_key = models.FloatField()
+    round = models.PositiveSmallIntegerField(default=1)
+    answers_wanted = models.PositiveSmallIntegerField(default=1)
+    vacancies = models.PositiveSmallIntegerField(default=1, help_text="How many more answers it needs.")
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["unit", "codebook"], name="one_item_per_pair")]
+        indexes = [
+            models.Index(fields=["draw", "state"], name="item_state"),
+            models.Index(
+                fields=["codebook", "random_key"], condition=models.Q(vacancies__gt=0), name="item_waiting"
+            ),
+        ]
+
+
+class Reason(models.TextChoices):
+    """Why a unit was served."""
+
+    SAMPLE = "sample", _("Random sample")
+    RANKING = "ranking", _("Ranking")
+    IMPORT = "import", _("Imported")
+
+
+class Rank(models.Model):
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="+", db_index=False)
+    ranking = models.PositiveBigIntegerField()
+    place = models.PositiveIntegerField()
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+")
+    suggested = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["codebook", "ranking", "place"], name="rank_order")]
+
+
+class Lease(models.Model):
+    """A unit that is out with someone. It is kept after it lapses, so that a late answer still counts."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="leases", db_index=False)
+    annotator = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    expires_at = models.DateTimeField()
+    skipped = models.BooleanField(default=False)
+    reason = models.CharField(max_length=10, choices=Reason)
+    suggested = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "annotator"], name="one_lease_each")]
+        indexes = [models.Index(fields=["annotator", "skipped"], name="lease_holder")]
+
+
+class Judgement(models.Model):
+    """Labels that someone gave a unit. Rows are only ever added: a change is a new row."""
+
+    labels = models.JSONField(help_text="A `scheme.Choice`.")
+    revision = models.PositiveIntegerField()
+    batch = models.ForeignKey(Import, models.CASCADE, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+
+
+class Answer(Judgement):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="answers")
+    annotator = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    key = models.UUIDField(null=True, help_text="Made by the sender, so that a retry is harmless.")
+    round = models.PositiveSmallIntegerField(default=1)
+    seconds = models.FloatField(null=True)
+    reason = models.CharField(max_length=10, choices=Reason)
+    suggested = models.JSONField(null=True, help_text="Null if the answer was blind.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["annotator", "key"], name="one_answer_per_submit")]
+
+
+class Decision(Judgement):
+    item = models.ForeignKey(Item, models.CASCADE, related_name="decisions")
+    reviewer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+
+
+class FinalAnswer(models.Model):
+    """What training and reports use. Written by `finals.settle` alone."""
+
+    class Source(models.TextChoices):
+        ANSWERS = "answers"
+        IMPORT = "import"
+        REVIEWER = "reviewer"
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="finals", db_index=False)
+    dimension = models.ForeignKey(Dimension, models.CASCADE, related_name="+")
+    labels = models.JSONField()
+    source = models.CharField(max_length=10, choices=Source)
+    revision = models.PositiveIntegerField()
+    imported = models.BooleanField(help_text="With `revision`, tells which labels it judged.")
+    blind = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "dimension"], name="one_final_answer")]

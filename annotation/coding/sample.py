@@ -1,0 +1,78 @@
+"""The random sample: in each draw, the items whose random key lies below the draw's frontier."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, QuerySet, Value
+from django.db.models.functions import Greatest, Random
+
+from annotation.codebooks.models import Codebook
+from annotation.coding.models import Draw, FinalAnswer, Item, Lease
+from annotation.corpus.models import Import
+from policyhub.core.database import chunks
+
+
+def waiting_in_random_order(codebook: Codebook) -> QuerySet[Item]:
+    """Lowest key first across all draws, so a later import is served until it has caught up."""
+    shown = Draw.objects.filter(pk=OuterRef("draw"), ready=True)
+    return Item.objects.filter(Exists(shown), codebook=codebook, vacancies__gt=0).order_by("random_key")
+
+
+def _reach(codebook: Codebook) -> float:
+    """Every unit below this key has been dealt with. A skipped one must not hold the sample back."""
+    skipped = Lease.objects.filter(item=OuterRef("pk"), skipped=True)
+    keys = waiting_in_random_order(codebook).filter(~Exists(skipped)).values_list("random_key", flat=True)
+    return next(iter(keys[:1]), 1.0)
+
+
+def _frontier(codebook: Codebook) -> Greatest:
+    """A draw's frontier is the reach, or the higher one that it held before."""
+    return Greatest("draw__frontier", Value(_reach(codebook)))
+
+
+def members(codebook: Codebook) -> QuerySet[Item]:
+    return Item.objects.of(codebook).filter(random_key__lt=_frontier(codebook))
+
+
+def weights(codebook: Codebook) -> dict[int, float]:
+    """How many units each sampled one stands for, by unit id."""
+    return {pk: 1 / frontier for pk, frontier in members(codebook).values_list("unit", _frontier(codebook))}
+
+
+@dataclass(frozen=True)
+class Summary:
+    size: int
+    unresolved: int
+    not_blind: int
+
+
+def summarise(codebook: Codebook) -> Summary:
+    items = members(codebook)
+    suggested = FinalAnswer.objects.filter(item=OuterRef("pk"), blind=False)
+    size = items.count()
+    resolved = items.filter(state=Item.State.FINAL, vacancies=0).count()
+    return Summary(size, size - resolved, items.filter(Exists(suggested)).count())
+
+
+def hold_frontiers(codebook: Codebook) -> None:
+    """Store how far the draws have come. Call it before units with lower keys join the queue."""
+    reach = _reach(codebook)
+    codebook.draws.filter(ready=True, frontier__lt=reach).update(frontier=reach)
+
+
+def show_draws(codebook: Codebook, draws: Sequence[Draw]) -> None:
+    hold_frontiers(codebook)
+    for draw in draws:
+        draw.ready = True
+        if not draw.items.filter(vacancies__gt=0).exists():
+            draw.frontier = 1  # it came fully labelled: a census
+        draw.save()
+
+
+def declare(codebook: Codebook, batch: Import, sampled: Sequence[int], others: Sequence[int]) -> None:
+    """Make these items a draw of their own, in which `sampled` were picked by chance elsewhere."""
+    frontier = len(sampled) / (len(sampled) + len(others))
+    draw = Draw.objects.create(codebook=codebook, batch=batch, frontier=frontier, ready=True)
+    for item_ids, key in (sampled, Random() * frontier), (others, Random() * (1 - frontier) + frontier):
+        for chunk in chunks(item_ids, 500):
+            Item.objects.filter(pk__in=chunk).update(draw=draw, random_key=key)

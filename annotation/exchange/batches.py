@@ -1,0 +1,105 @@
+"""An import's life: its files are stored, previewed, then written by a job; or it is cleared away."""
+
+import dataclasses
+import hashlib
+import uuid
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.core.files import File
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotation.codebooks.editing import discard_hidden
+from annotation.coding.models import Answer, Decision, Item
+from annotation.corpus.models import Import, Original
+from annotation.corpus.text import clean
+from annotation.exchange.options import Options
+from annotation.exchange.reading import Reading, refusals_naming
+from annotation.exchange.tables import check_size
+from policyhub.core.database import chunks, writing
+from policyhub.core.errors import Refusal
+from policyhub.core.models import ACTIVE_STATES, Project, User
+
+PREVIEW_ROWS = 2000
+UNFINISHED_KEPT = timedelta(days=7)
+
+
+def store(project: Project, author: User | None, files: Iterable[File], options: Options) -> Import:
+    """Keep the files as they were given. Nothing in the project changes yet."""
+    old = project.imports.filter(state=Import.State.HIDDEN, created_at__lt=timezone.now() - UNFINISHED_KEPT)
+    for abandoned in old.exclude(job__state__in=ACTIVE_STATES):
+        delete(abandoned)
+
+    batch = project.imports.create(author=author, options=dataclasses.asdict(options))
+    try:
+        for file in files:
+            name = clean(file.name or "")
+            with refusals_naming(name):
+                check_size(file.size)
+            digest = hashlib.sha256()
+            for chunk in file.chunks():
+                digest.update(chunk)
+            original = Original(batch=batch, name=name, digest=digest.hexdigest())
+            original.file.save(f"{project.pk}/{uuid.uuid4().hex}", file)
+    except BaseException:
+        delete(batch)
+        raise
+    return batch
+
+
+def options_of(batch: Import) -> Options:
+    return Options(**batch.options)
+
+
+def content_of(original: Original) -> bytes:
+    with original.file.open("rb") as stream:
+        return bytes(stream.read())
+
+
+def preview(name: str, data: bytes, options: Options) -> tuple[Reading, str]:
+    """How the start of a file is read, and what is wrong with it, if anything."""
+    reading = Reading(name)
+    try:
+        reading.read(data, options, limit=PREVIEW_ROWS)
+    except Refusal as refusal:
+        return reading, str(refusal)
+    return reading, ""
+
+
+def title_of(batch: Import) -> str:
+    names = list(batch.originals.order_by("pk").values_list("name", flat=True))
+    if len(names) > 3:
+        return _("Import %(name)s and %(count)d more") % {"name": names[0], "count": len(names) - 1}
+    return _("Import %s") % ", ".join(names)
+
+
+def clear_hidden_rows(project: Project) -> None:
+    """Remove what imports that never finished have written. The caller holds the corpus lock."""
+    for batch in project.imports.filter(state=Import.State.HIDDEN):
+        _clear_rows(batch)
+    with writing():
+        discard_hidden(project)
+
+
+def delete(batch: Import) -> None:
+    """Forget an import that was never shown, with its files."""
+    _clear_rows(batch)
+    originals = list(batch.originals.all())
+    batch.delete()
+    for original in originals:
+        original.file.delete(save=False)
+
+
+def _clear_rows(batch: Import) -> None:
+    for rows in (
+        Answer.objects.filter(batch=batch),
+        Decision.objects.filter(batch=batch),
+        Item.objects.filter(draw__batch=batch),
+        batch.draws.all(),
+        batch.units.all(),
+        batch.documents.all(),
+    ):
+        for pks in chunks(list(rows.values_list("pk", flat=True)), 500):
+            with writing():
+                rows.model._base_manager.filter(pk__in=pks).delete()

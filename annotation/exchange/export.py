@@ -1,0 +1,91 @@
+"""A codebook's units as a CSV table, streamed in flat memory."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from annotation.codebooks.models import Codebook
+from annotation.codebooks.paths import format_path
+from annotation.codebooks.scheme import Tree, scheme_of
+from annotation.coding.models import FinalAnswer, Item
+from annotation.corpus import metadata
+from annotation.corpus.models import Unit
+from annotation.exchange.formulas import guard
+
+PAGE_SIZE = 2000
+
+
+@dataclass(frozen=True)
+class FurtherColumns:
+    """Columns that the caller adds. `cells` maps unit ids to a row of cells for each."""
+
+    names: list[str]
+    cells: Callable[[Sequence[int]], Sequence[Sequence[str]]]
+
+
+def column_suffixes(codebook: Codebook, dimension: str | None) -> dict[Tree, str]:
+    """The dimensions to export, with what follows `labels` in each one's column name."""
+    scheme = scheme_of(codebook)
+    main = scheme.pick(dimension) if dimension else scheme.main
+    others = [] if dimension else [tree for tree in scheme.trees if tree is not main]
+    return {tree: "" if tree is main else f":{tree.dimension.name}" for tree in [main, *others] if tree}
+
+
+def csv_chunks(units: QuerySet[Unit], suffixes: dict[Tree, str], further: FurtherColumns) -> Iterator[bytes]:
+    """UTF-8 with a byte-order mark, which Excel needs to show Chinese."""
+    fields = metadata.field_names(units)
+    has_headings = units.filter(headings__isnull=False).exists()
+    label_names = [f"labels{suffix}" for suffix in suffixes.values()] or ["labels"]
+    header = [
+        "id",
+        "text",
+        *label_names,
+        *further.names,
+        *fields,
+        *["headings"] * has_headings,
+        "unit_number",
+    ]
+    yield b"\xef\xbb\xbf" + _encoded([header])
+
+    for page in _pages(units):
+        unit_ids = [row[0] for row in page]
+        labels = [_final_labels(tree, unit_ids) for tree in suffixes] or [{}]
+        rows = []
+        for (pk, key, text, number, headings, *values), more in zip(
+            page, further.cells(unit_ids), strict=True
+        ):
+            own = metadata.merge(values)
+            row = [key, text, *[cells.get(pk, "") for cells in labels], *more]
+            row += [own.get(name, "") for name in fields]
+            row += [format_path(headings or ())] * has_headings
+            rows.append([*row, number])
+        yield _encoded(rows)
+
+
+def _pages(units: QuerySet[Unit]) -> Iterator[list[tuple]]:
+    """In import order. Each page is a query of its own, so a slow download holds nothing open."""
+    columns = ("pk", "key", "text", "number", "headings", *metadata.COLUMNS)
+    for batch_id in list(units.order_by("batch").values_list("batch", flat=True).distinct()):
+        last = 0
+        while page := list(
+            units.filter(batch=batch_id, pk__gt=last).order_by("pk").values_list(*columns)[:PAGE_SIZE]
+        ):
+            yield page
+            last = page[-1][0]
+
+
+def _final_labels(tree: Tree, unit_ids: list[int]) -> dict[int, str]:
+    items = Item.objects.filter(
+        unit__id__range=(unit_ids[0], unit_ids[-1]), codebook=tree.dimension.codebook_id
+    )
+    finals = FinalAnswer.objects.filter(item__in=items, dimension=tree.dimension)
+    return {pk: tree.format(labels) for pk, labels in finals.values_list("item__unit", "labels")}
+
+
+def _encoded(rows: list[list[str]]) -> bytes:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([guard(cell) for cell in row] for row in rows)
+    return buffer.getvalue().encode()

@@ -1,0 +1,183 @@
+"""Reading one file into checked rows. Nothing here touches a project."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
+from pathlib import PurePath
+
+from django.utils.translation import gettext as _
+
+from annotation.codebooks import paths
+from annotation.corpus import dates
+from annotation.corpus.segmenter import find_title
+from annotation.corpus.text import clean, decode
+from annotation.exchange import tables
+from annotation.exchange.columns import DIMENSION, IGNORE, LABELS, Column, check_columns, read_header
+from annotation.exchange.options import Options
+from annotation.exchange.tables import Line, Table, refuse_row
+from policyhub.core.errors import Refusal
+
+MAX_ROWS = 2_000_000
+MAX_TEXT_LENGTH = 5_000_000
+MAX_NAME_LENGTH = 150  # of a coder
+MAIN = ""  # stands for the dimension of the plain `labels` column
+
+
+@dataclass(slots=True)
+class Row:
+    number: int
+    key: str
+    text: str | None  # None in a table of labels alone
+    fields: dict[str, str]
+    headings: list[str] = field(default_factory=list)
+    coder: str = ""
+    labels: dict[str, str] = field(default_factory=dict)  # cells that are not empty, by dimension name
+
+
+@dataclass
+class Reading:
+    """A file's columns and rows, as far as reading it got."""
+
+    name: str
+    is_document: bool = False
+    columns: list[Column] = field(default_factory=list)
+    examples: dict[str, list[str]] = field(default_factory=dict)  # the first cells, by column name
+    rows: list[Row] = field(default_factory=list)
+
+    def read(self, data: bytes, options: Options, limit: int | None = None) -> None:
+        with refusals_naming(self.name):
+            table = tables.read_table(self.name, data, options)
+            if table is None:
+                self.is_document = True
+                self.rows = [_document_row(self.name, clean(decode(data, options.encoding)))]
+                return
+            self.columns = read_header(table.header, options.columns)
+            lines = list(islice(table.lines, limit or MAX_ROWS + 1))
+            for place, column in enumerate(self.columns):
+                first_cells = (cell for _number, cells in lines[:50] for cell in cells[place : place + 1])
+                self.examples[column.name] = list(islice(filter(str.strip, first_cells), 2))
+            check_columns(self.columns)
+            if len(lines) > MAX_ROWS:
+                raise Refusal(_("The file has more than %d rows, which is the limit. Divide it.") % MAX_ROWS)
+            self.rows = list(_rows(table, self.columns, lines))
+            if not self.rows:
+                raise Refusal(_("The file has a header, but no rows."))
+            _read_dates(self.rows, options.date_order, whole_file=len(lines) != limit)
+            _give_keys(self.rows)
+
+
+@contextmanager
+def refusals_naming(file_name: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"{file_name}: {refusal}") from refusal
+
+
+def _document_row(name: str, text: str) -> Row:
+    if not text:
+        raise Refusal(_("The file is empty."))
+    _check_length(text)
+    return Row(1, _digest([text]), text, {"title": find_title(text) or PurePath(name).stem})
+
+
+def _check_length(text: str) -> None:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise Refusal(_("the text has more than %d characters, which is the limit.") % MAX_TEXT_LENGTH)
+
+
+def _rows(table: Table, columns: list[Column], lines: list[Line]) -> Iterator[Row]:
+    named_width = max(place for place, name in enumerate(table.header, 1) if name.strip())
+    has_text = any(column.role == "text" for column in columns)
+    parse_labels = cache(paths.parse_cell)
+    for number, cells in lines:
+        if cells == table.header:  # files that were joined end to end
+            continue
+        try:
+            too_few = table.fixed_width and len(cells) < named_width
+            if too_few or any(map(str.strip, cells[len(columns) :])):
+                raise Refusal(
+                    _(
+                        "the header has %(header)d columns, and this row %(row)d. A cell that holds the "
+                        "separator or a line break must be in quotes."
+                    )
+                    % {"header": named_width, "row": len(cells)}
+                )
+            row = Row(number, "", None, {})
+            for column, cell in zip(columns, cells, strict=False):
+                if not (cell and column.role != IGNORE and (cell := clean(cell))):
+                    continue
+                if column.role not in (LABELS, DIMENSION):
+                    _put(row, column, cell)
+                elif parse_labels(cell) is not None:
+                    row.labels[MAIN if column.role == LABELS else column.field] = cell
+            if not (row.text if has_text else row.key):
+                raise Refusal(_("the text is empty.") if has_text else _("the id is empty."))
+        except Refusal as refusal:
+            raise refuse_row(number, refusal) from refusal
+        yield row
+
+
+def _put(row: Row, column: Column, cell: str) -> None:
+    match column.role:
+        case "text":
+            _check_length(cell)
+            row.text = cell
+        case "id":
+            row.key = cell
+        case "coder":
+            row.coder = cell
+            if len(cell) > MAX_NAME_LENGTH:
+                raise Refusal(_("the coder's name is too long."))
+        case "headings":
+            row.headings = [heading for path in paths.split_paths(cell) for heading in path if heading]
+        case _:
+            row.fields[column.field] = cell
+
+
+def _read_dates(rows: list[Row], order: dates.Order | None, whole_file: bool) -> None:
+    dated = [row for row in rows if "date" in row.fields]
+    spellings = {row.fields["date"] for row in dated}
+    shown = set(map(dates.order_shown_by, spellings)) - {None}
+    if order is None and len(shown) == 1:
+        order = shown.pop()
+    read = cache(dates.read_date)
+    for row in dated:
+        written = row.fields.pop("date")
+        try:
+            if date := read(written, order):
+                row.fields["date"] = date
+        except dates.AmbiguousDate as error:
+            if whole_file:  # otherwise a later row may settle it
+                cause = _("“%s” could have the day or the month first. Say which (--date-order).")
+                raise refuse_row(row.number, cause % written) from error
+        except ValueError as error:
+            cause = _("“%s” is not a date. Write it as 2024-01-31, 2024-01 or 2024, or leave it empty.")
+            raise refuse_row(row.number, cause % written[:60]) from error
+
+
+def _give_keys(rows: list[Row]) -> None:
+    """A row with no id is known by the file's texts and metadata, however it is saved or labelled."""
+    if not all(row.key for row in rows):
+        content = _digest(f"{row.text}\0{sorted(row.fields.items())}" for row in rows)
+        for place, row in enumerate(rows, 1):
+            if row.coder and not row.key:
+                raise refuse_row(row.number, _("a coder's answer needs the id of its unit."))
+            row.key = row.key or f"{content}-{place}"
+    first_row: dict[tuple[str, str], int] = {}
+    for row in rows:
+        earlier = first_row.setdefault((row.key, row.coder), row.number)
+        if earlier != row.number:
+            cause = _("the id “%(id)s” is in row %(row)d too.") % {"id": row.key[:60], "row": earlier}
+            raise refuse_row(row.number, cause)
+
+
+def _digest(parts: Iterable[str]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.encode() + b"\0")
+    # The letter keeps a spreadsheet from taking an id such as 12e345 for a number.
+    return f"t{digest.hexdigest()[:12]}"

@@ -1,0 +1,234 @@
+"""Files of each format, read into one shape: a header and numbered rows of text cells."""
+
+import csv
+import datetime
+import gzip
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import PurePath
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotation.codebooks.paths import format_path
+from annotation.corpus.text import decode, fold
+from annotation.exchange.columns import recognised
+from annotation.exchange.formulas import unguard
+from annotation.exchange.options import Options
+from policyhub.core.errors import Refusal
+
+MAX_FILE_MB = 500
+MAX_JSON_KEYS = 200
+HEADER_WITHIN = 30  # rows that are not empty
+SEPARATORS = ",\t;|"
+
+Line = tuple[int, list[str]]  # the row's number as a spreadsheet or an editor shows it, and its cells
+
+csv.field_size_limit(MAX_FILE_MB * 2**20)
+
+
+@dataclass
+class Table:
+    header: list[str]
+    lines: Iterator[Line]
+    # Only in CSV does a wrong number of cells tell of a stray separator or a cut-off file.
+    fixed_width: bool = False
+
+
+def refuse_row(number: int, cause: object) -> Refusal:
+    return Refusal(_("Row %(row)d: %(cause)s") % {"row": number, "cause": cause})
+
+
+def check_size(size: int) -> None:
+    if size > MAX_FILE_MB * 2**20:
+        raise Refusal(_("The file holds more than %d MB, which is the limit. Divide it.") % MAX_FILE_MB)
+
+
+def read_table(name: str, data: bytes, options: Options) -> Table | None:
+    """None for a plain text document."""
+    path = PurePath(name.lower())
+    if path.suffix == ".gz" and PurePath(path.stem).suffix in TEXT_TABLES:
+        return read_table(path.stem, _gunzip(data), options)
+    if path.suffix in (".xlsx", ".xlsm"):
+        return _read_workbook(data, options)
+    if path.suffix in TEXT_TABLES:
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            raise Refusal(_("This is a workbook under another name. Save it as .xlsx or as CSV."))
+        return TEXT_TABLES[path.suffix](decode(data, options.encoding), options)
+    if path.suffix == ".txt":
+        text = decode(data, options.encoding)
+        # Excel saves tab-separated tables as .txt.
+        first_cells = text.partition("\n")[0].split("\t")
+        return _read_separated(text, options) if recognised(first_cells, options.columns) > 1 else None
+    raise Refusal(
+        _("This kind of file cannot be read. Save it as CSV, TSV, XLSX, JSON Lines (.jsonl) or TXT.")
+    )
+
+
+def _gunzip(data: bytes) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_MB * 2**20 + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise Refusal(_("The compressed file is damaged: %s") % error) from error
+    check_size(len(unpacked))
+    return unpacked
+
+
+def _filled(lines: Iterable[Line]) -> Iterator[Line]:
+    return (
+        (number, [unguard(cell) for cell in cells]) for number, cells in lines if any(map(str.strip, cells))
+    )
+
+
+def _header_place(head: list[Line], options: Options) -> int:
+    """The first row with the most known names; if there are none, the first with the most cells."""
+    known = [recognised(cells, options.columns) for _number, cells in head]
+    scores = known if any(known) else [sum(map(bool, cells)) for _number, cells in head]
+    return scores.index(max(scores))
+
+
+def _find_header(lines: Iterable[Line], options: Options, fixed_width: bool = False) -> Table:
+    rest = _filled(lines)
+    head = list(islice(rest, HEADER_WITHIN))
+    if not head:
+        raise Refusal(_("The file is empty."))
+    place = _header_place(head, options)
+    return Table(head[place][1], chain(head[place + 1 :], rest), fixed_width)
+
+
+def _read_separated(text: str, options: Options) -> Table:
+    def fit(separator: str) -> tuple[int, bool, int]:
+        start = csv.reader(
+            io.StringIO(text[:100_000], newline=""), delimiter=separator, skipinitialspace=True
+        )
+        head = list(islice(_filled(enumerate(start)), HEADER_WITHIN))
+        if not head:
+            return 0, False, 0
+        header, *body = (cells for _number, cells in head[_header_place(head, options) :])
+        even = all(len(cells) == len(header) for cells in body)
+        return recognised(header, options.columns), even, len(header)
+
+    return _find_header(_separated_lines(text, max(SEPARATORS, key=fit)), options, fixed_width=True)
+
+
+def _separated_lines(text: str, separator: str) -> Iterator[Line]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
+    )
+    number = 0
+    try:
+        for number, cells in enumerate(reader, 1):
+            yield number, cells
+    except csv.Error as error:
+        cause = _(
+            'a quotation mark is left open or misplaced. Put the cell in quotes, and write " inside it as "".'
+        )
+        raise refuse_row(number + 1, cause) from error
+
+
+def _read_json_lines(text: str, options: Options) -> Table:
+    names: dict[str, str] = {}
+    records = []
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if not line.strip():
+            continue
+        try:
+            # Numbers stay as they were written: 1.10 is not 1.1.
+            record = json.loads(
+                line, parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False
+            )
+            if not isinstance(record, dict):
+                raise refuse_row(number, _('each line must be one JSON object, such as {"text": "…"}.'))
+            cells = {names.setdefault(fold(name), name): _json_cell(value) for name, value in record.items()}
+        except (ValueError, RecursionError) as error:
+            raise refuse_row(
+                number, _("it is not valid JSON (%s).") % getattr(error, "msg", error)
+            ) from error
+        records.append((number, cells))
+        if len(names) > MAX_JSON_KEYS:
+            raise refuse_row(number, _("the file has more than %d different keys.") % MAX_JSON_KEYS)
+    if not records:
+        raise Refusal(_("The file is empty."))
+    lines = ((number, [record.get(name, "") for name in names.values()]) for number, record in records)
+    return Table(list(names.values()), (line for line in lines if any(line[1])))
+
+
+def _json_cell(value: Any) -> str:
+    """A list is several labels; a list inside it, the levels of one."""
+    if isinstance(value, list) and not any(isinstance(entry, dict) for entry in value):
+        return "|".join(format_path(map(str, e)) if isinstance(e, list) else _json_cell(e) for e in value)
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _read_workbook(data: bytes, options: Options) -> Table:
+    import openpyxl  # slow to import, and seldom needed
+
+    try:
+        unpacked_size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        check_size(unpacked_size)
+        workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    except Refusal:
+        raise
+    except Exception as error:  # openpyxl passes on whatever a damaged part raises
+        raise Refusal(
+            _("The workbook is damaged, needs a password, or is not XLSX. Save it again.")
+        ) from error
+
+    sheets = {sheet.title: sheet for sheet in workbook.worksheets}
+    if options.sheet:
+        candidates = [name for name in sheets if fold(name) == fold(options.sheet)]
+    else:
+        known = {
+            name: max((recognised(cells, options.columns) for _number, cells in head), default=-1)
+            for name, sheet in sheets.items()
+            if sheet.sheet_state == "visible"
+            for head in [islice(_filled(_sheet_lines(sheet)), HEADER_WITHIN)]
+        }
+        candidates = [name for name in known if known[name] > 0] or sorted(known, key=lambda n: -known[n])[:1]
+    if len(candidates) != 1:
+        raise Refusal(_("Say which sheet to read (--sheet): %s") % ", ".join(candidates or sheets))
+    return _find_header(_sheet_lines(sheets[candidates[0]]), options)
+
+
+def _sheet_lines(sheet: Any) -> Iterator[Line]:
+    sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
+    number = 0
+    try:
+        for number, cells in enumerate(sheet.iter_rows(), 1):
+            yield number, [_sheet_cell(cell) for cell in cells]
+    except Exception as error:
+        raise refuse_row(number + 1, _("the workbook is damaged here.")) from error
+
+
+def _sheet_cell(cell: Any) -> str:
+    """The cell as the spreadsheet shows it."""
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, int | float):
+        if digits := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format):
+            return f"{value:0{len(digits[0])}.{len(digits[1] or '')}f}"
+        return str(value) if isinstance(value, int) else f"{value:.15g}"
+    return str(value)
+
+
+TEXT_TABLES: dict[str, Callable[[str, Options], Table]] = {
+    ".csv": _read_separated,
+    ".tsv": _read_separated,
+    ".jsonl": _read_json_lines,
+    ".ndjson": _read_json_lines,
+}

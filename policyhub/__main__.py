@@ -1,0 +1,3 @@
+from policyhub.site.cli import main
+
+main()

@@ -1,0 +1,80 @@
+"""The one access policy. Every page and API call reaches a project through `enter`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, Concatenate
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import Http404, HttpRequest
+from django.http.response import HttpResponseBase
+from django.template.response import TemplateResponse
+
+from policyhub.core.models import Membership, Project, Role, User
+
+
+@dataclass(frozen=True)
+class Member:
+    """A user inside a project. An administrator is a manager of every project."""
+
+    user: User
+    project: Project
+    role: Role
+
+    @property
+    def is_reviewer(self) -> bool:
+        return self.role >= Role.REVIEWER
+
+    @property
+    def is_manager(self) -> bool:
+        return self.role >= Role.MANAGER
+
+
+def signed_in(request: HttpRequest) -> User:
+    if not isinstance(request.user, User):
+        raise PermissionDenied
+    return request.user
+
+
+def administrator(request: HttpRequest) -> User:
+    user = signed_in(request)
+    if not user.is_superuser:
+        raise PermissionDenied
+    return user
+
+
+def projects_of(user: User) -> QuerySet[Project]:
+    return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+
+
+def enter(user: User, project_name: str, needs: Role) -> Member:
+    """An outsider gets 404, so that names do not leak; a member with too small a role gets 403."""
+    own_role = Membership.objects.filter(project=OuterRef("pk"), user=user).values("role")
+    project = Project.objects.annotate(role=Subquery(own_role)).filter(name=project_name).first()
+    if project is None or not (role := Role.MANAGER if user.is_superuser else project.role):
+        raise Http404
+    if role < needs:
+        raise PermissionDenied
+    return Member(user, project, Role(role))
+
+
+ProjectView = Callable[Concatenate[Any, Member, ...], HttpResponseBase]
+
+
+def project_view(needs: Role) -> Callable[[ProjectView], Callable[..., Any]]:
+    """Turn the `project` of a view's address into a `Member`, for the view and its template."""
+
+    def decorate(view: ProjectView) -> Callable[..., Any]:
+        @wraps(view)
+        def guarded(request: HttpRequest, project: str, **kwargs: Any) -> HttpResponseBase:
+            member = enter(signed_in(request), project, needs)
+            response = view(request, member, **kwargs)
+            if isinstance(response, TemplateResponse):
+                context = response.context_data or {}
+                response.context_data = {**context, "member": member, "project": member.project}
+            return response
+
+        return guarded
+
+    return decorate

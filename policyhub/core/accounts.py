@@ -1,0 +1,67 @@
+"""How people get in: the first administrator's link, and invitations to a project."""
+
+from django.contrib.auth.tokens import default_token_generator
+from django.core.exceptions import ValidationError
+from django.dispatch import Signal
+from django.urls import reverse
+from django.utils.crypto import salted_hmac
+from django.utils.http import urlsafe_base64_encode
+from django.utils.translation import gettext as _
+
+from policyhub.core.access import Member
+from policyhub.core.database import writing
+from policyhub.core.errors import Refusal
+from policyhub.core.models import Membership, Role, User
+
+member_removed = Signal()  # with `membership`
+
+
+def setup_token() -> str | None:
+    """The secret that makes the first administrator; None once there is one."""
+    if User.objects.filter(is_superuser=True).exists():
+        return None
+    return salted_hmac("first-administrator", "", algorithm="sha256").hexdigest()[:40]
+
+
+def invitation_path(inviter: User, user: User) -> str | None:
+    """Where a new user sets a password. Whoever holds it owns the account, so few may see it."""
+    if user.has_usable_password() or not (inviter.is_superuser or user.invited_by_id == inviter.pk):
+        return None
+    user_code = urlsafe_base64_encode(str(user.pk).encode())
+    return reverse("join", args=[user_code, default_token_generator.make_token(user)])
+
+
+def set_role(manager: Member, username: str, role: Role) -> None:
+    """Add someone to the project, making their account if it is new, or change their role."""
+    with writing():
+        user = User.objects.filter(username__iexact=User.normalize_username(username)).first()
+        user = user or _new_account(username, manager.user)
+        is_member = manager.project.memberships.filter(user=user).exists()
+        if not is_member and not user.has_usable_password() and not invitation_path(manager.user, user):
+            raise Refusal(_("Someone else has invited “%s”. Add them once they have joined.") % username)
+        _refuse_own_account(manager, user)
+        Membership.objects.update_or_create(project=manager.project, user=user, defaults={"role": role})
+
+
+def remove_member(manager: Member, membership: Membership) -> None:
+    """Their answers stay."""
+    _refuse_own_account(manager, membership.user)
+    with writing():
+        member_removed.send(Membership, membership=membership)
+        membership.delete()
+
+
+def _refuse_own_account(manager: Member, user: User) -> None:
+    if user == manager.user:
+        raise Refusal(_("Your own role can only be changed by another manager."))
+
+
+def _new_account(username: str, inviter: User) -> User:
+    user = User(username=username, invited_by=inviter)
+    user.set_unusable_password()
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise Refusal(" ".join(error.messages)) from error
+    user.save()
+    return user

@@ -1,0 +1,61 @@
+"""Writing to a database that annotators are using at the same time."""
+
+import json
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from django.db import connection, models, transaction
+
+T = TypeVar("T")
+
+_writer = threading.RLock()
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction. SQLite makes a waiting writer sleep and poll, so threads take turns by a lock."""
+    with _writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
+        yield
+
+
+def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(values)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+def insert_rows(model: type[models.Model], rows: Sequence[dict[str, Any]], **shared: Any) -> list[int]:
+    """Insert plain rows and return their ids in order; several times faster than `bulk_create`.
+
+    Rows have the same keys, and hold numbers, text and JSON values. `shared` values go into every
+    row, and other fields get their defaults.
+    """
+    if not rows:
+        return []
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    varying = [field for field in fields if field.attname in rows[0]]
+    constant = [field for field in fields if field.attname not in rows[0]]
+    template = model(**shared)
+    constants = [field.get_db_prep_save(field.pre_save(template, True), connection) for field in constant]
+    columns = [[row[field.attname] for row in rows] for field in varying]
+    for index, field in enumerate(varying):
+        if isinstance(field, models.JSONField):
+            columns[index] = [None if value is None else json.dumps(value) for value in columns[index]]
+
+    quote = connection.ops.quote_name
+    names = ", ".join(quote(str(field.column)) for field in varying + constant)
+    marks = f"({', '.join(['%s'] * len(fields))})"
+    ids: list[int] = []
+    with connection.cursor() as cursor:
+        for chunk in chunks(zip(*columns, strict=True), 500):
+            cursor.execute(
+                f"INSERT INTO {quote(model._meta.db_table)} ({names}) "
+                f"VALUES {', '.join([marks] * len(chunk))} RETURNING id",
+                list(chain.from_iterable((*values, *constants) for values in chunk)),
+            )
+            # Ids rise in the order of insertion, whatever order RETURNING gives them in.
+            ids += sorted(row[0] for row in cursor.fetchall())
+    return ids

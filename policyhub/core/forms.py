@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django import forms
+from django.contrib.auth.forms import BaseUserCreationForm
+from django.utils.translation import gettext_lazy as _
+
+from policyhub.core.errors import Refusal
+from policyhub.core.models import Project, Role, User
+
+
+@contextmanager
+def refusals_shown_in(form: forms.BaseForm) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+
+
+class FirstAdministratorForm(BaseUserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username"]
+        help_texts = {"username": ""}
+
+
+class ProjectForm(forms.ModelForm):
+    class Meta:
+        model = Project
+        fields = ["title", "name"]
+
+
+class MemberForm(forms.Form):
+    username = forms.CharField(label=_("Username"), max_length=150)
+    role = forms.TypedChoiceField(label=_("Role"), choices=Role.choices, coerce=lambda role: Role(int(role)))

@@ -1,0 +1,97 @@
+"""Doing a job's work: progress, heartbeat, cancelling, and turning an error into a message."""
+
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import OperationalError, connection
+from django.utils import timezone, translation
+from django.utils.module_loading import import_string
+from django.utils.translation import gettext as _
+
+from policyhub.core.errors import Refusal
+from policyhub.core.jobs import lifecycle
+from policyhub.core.models import Job
+
+HEARTBEAT_SECONDS = 5
+PROGRESS_SECONDS = 0.3
+
+Listener = Callable[[float, str], None]
+
+
+class Cancelled(Exception):
+    """Someone cancelled the job, or it was handed to another worker."""
+
+
+class Run:
+    """What a task gets, to report its progress with."""
+
+    def __init__(self, job: Job, listener: Listener | None = None) -> None:
+        self.job = job
+        self.cancellable = True  # a task turns this off once there is no way back
+        self._listener = listener
+        self._last_message = ""
+        self._last_time = 0.0
+
+    @property
+    def is_current(self) -> bool:
+        return lifecycle.this_attempt(self.job).exists()
+
+    def progress(self, fraction: float, message: str) -> None:
+        """Record how far the work is. This is also where a cancelled job stops."""
+        if message == self._last_message and time.monotonic() - self._last_time < PROGRESS_SECONDS:
+            return
+        self._last_message, self._last_time = message, time.monotonic()
+        row = lifecycle.this_attempt(self.job)
+        still_wanted = row.filter(cancel_requested=False) if self.cancellable else row
+        if not still_wanted.update(progress=fraction, message=message):
+            raise Cancelled
+        if self._listener:
+            self._listener(fraction, message)
+
+
+def execute(job: Job, listener: Listener | None = None) -> None:
+    """Do a claimed job in this process, and record how it ended."""
+    finished = threading.Event()
+    threading.Thread(target=_beat, args=[job, finished], daemon=True).start()
+    with translation.override(job.language):
+        try:
+            result = import_string(job.task)(Run(job, listener), **job.arguments)
+            lifecycle.finish(job, Job.State.DONE, result)
+        except Cancelled:
+            lifecycle.finish(job, Job.State.CANCELLED, "")
+        except KeyboardInterrupt:
+            lifecycle.finish(job, Job.State.CANCELLED, "")
+            raise
+        except Refusal as refusal:
+            lifecycle.finish(job, Job.State.FAILED, str(refusal))
+        except Exception as error:
+            message = _("Unexpected error: %s") % f"{type(error).__name__}: {error}"
+            lifecycle.finish(job, Job.State.FAILED, message, traceback.format_exc())
+        finally:
+            finished.set()
+
+
+def run_here(job: Job, listener: Listener | None = None) -> str:
+    """Do a job without a worker, once its lock is free. Returns its result, or refuses with its error."""
+    while job.is_active:
+        if claimed := lifecycle.claim(job.pk):
+            execute(claimed, listener)
+        else:
+            if listener:
+                listener(0, _("Waiting for another job"))
+            lifecycle.recover()
+            time.sleep(0.5)
+        job.refresh_from_db()
+    if job.state != Job.State.DONE:
+        raise Refusal(job.message or _("The job was cancelled."))
+    return job.message
+
+
+def _beat(job: Job, finished: threading.Event) -> None:
+    while not finished.wait(HEARTBEAT_SECONDS):
+        with suppress(OperationalError):  # a busy database: the next beat will do
+            lifecycle.this_attempt(job).update(heartbeat_at=timezone.now())
+    connection.close()

@@ -1,0 +1,38 @@
+from collections.abc import Iterable
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
+
+from policyhub.core.access import Member, project_view
+from policyhub.core.jobs import lifecycle, presence
+from policyhub.core.models import Job, Role
+
+
+def jobs_context(jobs: Iterable[Job]) -> dict[str, object]:
+    """What `core/job_list.html` needs, on whichever page it stands."""
+    active = [job for job in jobs if job.is_active]
+    no_worker = any(not presence.is_alive(job.queue) for job in active if job.state == Job.State.QUEUED)
+    return {"jobs": jobs, "busy": bool(active), "no_worker": no_worker}
+
+
+@project_view(Role.REVIEWER)
+def job_list(request: HttpRequest, member: Member) -> HttpResponse:
+    page = Paginator(member.project.jobs.order_by("-pk"), 25).get_page(request.GET.get("page"))
+    return TemplateResponse(request, "core/jobs.html", {"page": page, **jobs_context(list(page))})
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def cancel(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
+    lifecycle.cancel(get_object_or_404(member.project.jobs, pk=job_id))
+    return redirect("jobs", member.project.name)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def retry(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
+    lifecycle.retry(get_object_or_404(member.project.jobs, pk=job_id))
+    return redirect("jobs", member.project.name)

@@ -1,0 +1,35 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
+
+from policyhub.core import accounts
+from policyhub.core.access import Member, project_view
+from policyhub.core.errors import Refusal
+from policyhub.core.forms import MemberForm, refusals_shown_in
+from policyhub.core.models import Role
+
+
+@project_view(Role.MANAGER)
+def team(request: HttpRequest, member: Member) -> HttpResponse:
+    form = MemberForm(request.POST or None)
+    if form.is_valid():
+        with refusals_shown_in(form):
+            accounts.set_role(member, **form.cleaned_data)
+            return redirect("team", member.project.name)
+    rows = []
+    for membership in member.project.memberships.select_related("user").order_by("-role", "pk"):
+        path = accounts.invitation_path(member.user, membership.user)
+        rows.append((membership, path and request.build_absolute_uri(path)))
+    return TemplateResponse(request, "core/team.html", {"form": form, "rows": rows, "roles": Role.choices})
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def remove(request: HttpRequest, member: Member, membership_id: int) -> HttpResponse:
+    try:
+        accounts.remove_member(member, get_object_or_404(member.project.memberships, pk=membership_id))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("team", member.project.name)

@@ -1,0 +1,127 @@
+"""The `policyhub` command's arguments. The work is in `commands`, loaded only once there is some."""
+
+import io
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import click
+
+from policyhub.core.errors import Refusal
+
+
+class Name(click.ParamType):
+    """Under an ASCII locale, Python hands over a Chinese argument as escaped bytes."""
+
+    name = "name"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return value.encode(errors="surrogateescape").decode(errors="replace")
+
+
+NAME = Name()
+project_argument = click.argument("project", type=NAME)
+codebook_option = click.option("--codebook", type=NAME, default="", help="Needed where there are several.")
+dimension_option = click.option("--dimension", type=NAME, default="", help="Needed where there are several.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def commands() -> ModuleType:
+    from policyhub.site.startup import start_django
+
+    start_django()
+    from policyhub.site import commands
+
+    return commands
+
+
+@click.group()
+@click.version_option(package_name="policyhub")
+def cli() -> None:
+    """Split, label and analyse policy documents. Data lies in POLICYHUB_HOME (default ~/.policyhub)."""
+
+
+@cli.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens it to your network.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+def serve(host: str, port: int) -> None:
+    """Run the site and its workers."""
+    commands().serve(host, port)
+
+
+@cli.command("import")
+@project_argument
+@click.argument(
+    "files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@click.option("--preview", is_flag=True, help="Show how the columns are read, and store nothing.")
+@click.option("--split", is_flag=True, help="Each row is a document, to be split at its headings.")
+@click.option("--random-sample", is_flag=True, help="The labelled rows were drawn by chance from all rows.")
+@click.option("--column", "columns", type=NAME, multiple=True, metavar="NAME=ROLE", help="Such as 条款=text.")
+@click.option("--encoding", default="", help="For files that are not UTF-8, UTF-16 or GBK.")
+@click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="For 01/02/2024.")
+@click.option("--sheet", type=NAME, default="", help="Where a workbook has several tables.")
+@codebook_option
+@dimension_option
+@json_option
+def import_files(**arguments: Any) -> None:
+    """Import tables (CSV, TSV, XLSX, JSON Lines) or text documents, making PROJECT if it is new."""
+    commands().import_files(**arguments)
+
+
+@cli.command()
+@project_argument
+@click.option("--recipe", type=click.Choice(["quick"]), default="quick", show_default=True)
+@click.option("--encoder", help="For recipes that use one.")
+@click.option("--epochs", type=click.IntRange(1), help="For recipes that train in epochs.")
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@codebook_option
+@dimension_option
+@json_option
+def train(**arguments: Any) -> None:
+    """Train a model, predict every unit and rank the queue."""
+    commands().train(**arguments)
+
+
+@cli.command()
+@project_argument
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .csv file.")
+@click.option("--main-label", is_flag=True, help="Add the most probable of the predicted labels.")
+@click.option("--probabilities", is_flag=True, help="Add every label's probability.")
+@codebook_option
+@dimension_option
+@json_option
+def export(**arguments: Any) -> None:
+    """Write every unit with its final and predicted labels."""
+    commands().export(**arguments)
+
+
+@cli.command()
+@project_argument
+@click.argument("analysis", type=click.Choice(["shares"]), expose_value=False)
+@click.option("--by", type=NAME, metavar="FIELD", help="Group by year, or by any metadata field.")
+@codebook_option
+@dimension_option
+@json_option
+def report(**arguments: Any) -> None:
+    """Print the share of units that carry each label."""
+    commands().report_shares(**arguments)
+
+
+@cli.command()
+@click.argument("username", type=NAME)
+@click.password_option()
+def password(username: str, password: str) -> None:
+    """Set a new password for someone who has forgotten theirs."""
+    commands().set_password(username, password)
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        cli()
+    except (Refusal, OSError) as error:
+        sys.exit(f"Error: {error}")

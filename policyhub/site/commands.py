@@ -1,0 +1,205 @@
+"""What the commands do: each calls the function that its page calls, and prints the result."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.core.files import File
+
+from annotation.codebooks.lookup import find_codebook, require_codebook, units_of
+from annotation.codebooks.scheme import scheme_of
+from annotation.corpus.models import Import
+from annotation.exchange import batches
+from annotation.exchange.columns import DIMENSION, ROLES
+from annotation.exchange.importing import request_import
+from annotation.exchange.options import Options
+from annotation.exchange.reading import refusals_naming
+from annotation.exchange.tables import check_size
+from modeling.models import live_version
+from modeling.triggers import request_training
+from policyhub.core.errors import Refusal
+from policyhub.core.files import replacing
+from policyhub.core.jobs.run import run_here
+from policyhub.core.models import Job, Project, User
+from policyhub.site.cli import NAME
+
+FILES_PREVIEWED = 5
+
+
+def serve(host: str, port: int) -> None:
+    from policyhub.site import server
+
+    server.serve(host, port)
+
+
+def import_files(
+    project: str, files: Sequence[Path], preview: bool, columns: Sequence[str], as_json: bool, **chosen: Any
+) -> None:
+    options = Options(columns=dict(map(_column_role, columns)), **chosen)
+    previews = [
+        _preview(path, options, not preview or as_json)
+        for path in (files if preview else files[:FILES_PREVIEWED])
+    ]
+    if preview:
+        return _finish(as_json, "Nothing was stored.", files=previews)
+
+    target, is_new = Project.objects.filter(name__iexact=project).first(), False
+    if target is None:
+        target, is_new = _checked(Project(name=project, title=project)), True
+        target.save()
+    batch = None
+    try:
+        batch = batches.store(target, None, _opened(files), options)
+        message = _run(request_import(batch, send=False))
+    except BaseException:
+        # A refused file leaves nothing behind, not even an empty project.
+        if batch and Import.objects.filter(pk=batch.pk, state=Import.State.HIDDEN).exists():
+            batches.delete(batch)
+        if is_new and not target.imports.exists():
+            target.delete()
+        raise
+    _finish(as_json, message, project=target.name, added=batch.units.filter(is_passage=True).count())
+
+
+def train(
+    project: str,
+    codebook: str,
+    dimension: str,
+    recipe: str,
+    encoder: str | None,
+    epochs: int | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    if encoder or epochs:
+        raise Refusal(f"The {recipe} recipe is TF-IDF in one step, so it takes no --encoder and no --epochs.")
+    target = require_codebook(_project(project), codebook)
+    if dimension:  # all are trained together, but a wrong name should not pass
+        scheme_of(target).pick(dimension)
+    message = _run(request_training(target, seed, send=False))
+    version = live_version(target)
+    _finish(as_json, message, version=version and version.number, scores=version and version.scores)
+
+
+def export(project: str, out: Path, codebook: str, dimension: str, as_json: bool, **wanted: bool) -> None:
+    from analytics.exports import Wanted, export_csv  # with NumPy, which an import does not need
+
+    if out.suffix.lower() != ".csv":
+        raise Refusal("The export is CSV: give --out a name that ends in .csv.")
+    if not out.parent.is_dir():
+        raise Refusal(f"There is no folder {out.parent}.")
+    source = _project(project)
+    chosen = find_codebook(source, codebook)
+    with replacing(out) as stream:
+        stream.writelines(export_csv(source, chosen, Wanted(**wanted), dimension))
+    rows = units_of(source, chosen).count()
+    _finish(as_json, f"Units written to {out}: {rows}.", rows=rows)
+
+
+def report_shares(project: str, by: str | None, codebook: str, dimension: str, as_json: bool) -> None:
+    from analytics.shares import shares_report
+
+    chosen = require_codebook(_project(project), codebook)
+    report = shares_report(chosen, scheme_of(chosen).pick(dimension), by)
+    rows = report.rows()
+    if as_json:
+        about = {"codebook": chosen.name, "dimension": report.tree.dimension.name, "by": by}
+        click.echo(
+            json.dumps(
+                {**about, "model": report.version and report.version.number, "rows": rows}, ensure_ascii=False
+            )
+        )
+        return
+    for row in rows:
+        share = "-" if row["share"] is None else f"{row['share']:.1%}"
+        group = f"{row['group'] or '(missing)'}\t" if by else ""
+        click.echo(f"{group}{share:>6}  {row['basis']:<13}  {row['label']}")
+    if any(row["basis"] != "exact" for row in rows):
+        click.echo("Only “exact” shares are counts. The others are uncorrected estimates.", err=True)
+
+
+def set_password(username: str, password: str) -> None:
+    user = User.objects.filter(username=username, is_active=True).first()
+    if user is None:
+        raise Refusal(f"There is no account named “{username}”.")
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Refusal(" ".join(error.messages)) from error
+    user.set_password(password)
+    user.save()
+    click.echo("The password is changed.")
+
+
+def _project(name: str) -> Project:
+    project = Project.objects.filter(name__iexact=name).first()
+    if project is None:
+        known = ", ".join(Project.objects.order_by("name").values_list("name", flat=True))
+        raise Refusal(
+            f"There is no project named “{name}”. "
+            + (f"There are: {known}" if known else "Import a file first.")
+        )
+    return project
+
+
+def _checked(project: Project) -> Project:
+    try:
+        project.full_clean()
+    except ValidationError as error:
+        raise Refusal(f"“{project.name}” cannot be a project's name. {' '.join(error.messages)}") from error
+    return project
+
+
+def _column_role(pair: str) -> tuple[str, str]:
+    name, _equals, role = pair.rpartition("=")
+    if not name or role not in ROLES:
+        raise Refusal(f"Write --column NAME=ROLE, with one of these roles: {', '.join(ROLES)}")
+    return name, role
+
+
+def _file_name(path: Path) -> str:
+    return NAME.convert(path.name, None, None)
+
+
+def _opened(paths: Sequence[Path]) -> Iterator[File]:
+    for path in paths:
+        with path.open("rb") as stream:
+            file = File(stream, name=_file_name(path))
+            file.size = path.stat().st_size
+            yield file
+
+
+def _preview(path: Path, options: Options, to_stderr: bool) -> dict[str, Any]:
+    with refusals_naming(_file_name(path)):
+        check_size(path.stat().st_size)
+    reading, problem = batches.preview(_file_name(path), path.read_bytes(), options)
+    if reading.is_document or reading.columns:
+        how = "a document, to be split at its headings" if reading.is_document else "columns are read as"
+        click.echo(f"{reading.name}: {how}", err=to_stderr)
+    for column in reading.columns:
+        example = next(iter(reading.examples.get(column.name, [])), "")
+        role = f"labels of {column.field}" if column.role == DIMENSION else column.role
+        click.echo(f"  {column.name} → {role}: {example[:50]!r}", err=to_stderr)
+    if problem:
+        raise Refusal(problem)
+    return {"name": reading.name, "columns": {column.name: column.role for column in reading.columns}}
+
+
+def _run(job: Job) -> str:
+    last_step = None
+
+    def show(fraction: float, message: str) -> None:
+        nonlocal last_step
+        if last_step != (step := (int(fraction * 10), message)):
+            last_step = step
+            click.echo(f"{fraction:4.0%} {message}", err=True)
+
+    return run_here(job, show)
+
+
+def _finish(as_json: bool, message: str, **facts: Any) -> None:
+    click.echo(json.dumps({"message": message, **facts}, ensure_ascii=False) if as_json else message)

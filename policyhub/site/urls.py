@@ -1,0 +1,59 @@
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
+from django.views.i18n import set_language
+
+from analytics import views as analytics
+from annotation.codebooks import views as codebooks
+from annotation.coding import api
+from annotation.coding import views as coding
+from annotation.exchange import views as exchange
+from annotation.review import views as review
+from modeling import views as modeling
+from policyhub.core.views import accounts, jobs, team
+from policyhub.site import views
+
+project_pages = [
+    path("", views.overview, name="project"),
+    path("label/", coding.workbench, name="workbench"),
+    path("units/", review.unit_list, name="units"),
+    path("units/<int:item_id>/", review.unit_detail, name="unit"),
+    path("imports/", exchange.upload, name="upload"),
+    path("imports/<int:import_id>/", exchange.one_import, name="import"),
+    path("codebook/", codebooks.show, name="codebook"),
+    path("codebooks/new/", codebooks.create, name="new-codebook"),
+    path("codebooks/instruments/", codebooks.create_instruments, name="instruments-codebook"),
+    path("codebooks/<int:codebook_id>/dimensions/", codebooks.add_dimension, name="add-dimension"),
+    path("codebooks/<int:codebook_id>/train/", modeling.train, name="train"),
+    path("dimensions/<int:dimension_id>/labels/", codebooks.add_labels, name="add-labels"),
+    path("labels/<int:label_id>/", codebooks.edit_label, name="edit-label"),
+    path("model/", modeling.model, name="model"),
+    path("report/", analytics.report, name="report"),
+    path("export/", analytics.export, name="export"),
+    path("jobs/", jobs.job_list, name="jobs"),
+    path("jobs/<int:job_id>/cancel/", jobs.cancel, name="cancel-job"),
+    path("jobs/<int:job_id>/retry/", jobs.retry, name="retry-job"),
+    path("team/", team.team, name="team"),
+    path("team/<int:membership_id>/remove/", team.remove, name="remove-member"),
+]
+
+queue_calls = [
+    path("next/", api.next_unit, name="api-next"),
+    path("answers/", api.answer, name="api-answer"),
+    path("skip/", api.skip, name="api-skip"),
+    path("restore-skipped/", api.restore_skipped, name="api-restore-skipped"),
+]
+
+urlpatterns = [
+    path("api/projects/<str:project>/codebooks/<int:codebook_id>/", include(queue_calls)),
+    path("projects/<str:project>/", include(project_pages)),
+    path("", views.home, name="home"),
+    path("new-project/", views.new_project, name="new-project"),
+    path("sample-project/", views.sample_project, name="sample-project"),
+    path("setup/<str:token>/", accounts.setup, name="setup"),
+    path("join/<str:uidb64>/<str:token>/", accounts.Join.as_view(), name="join"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("password/", accounts.ChangePassword.as_view(), name="password"),
+    path("language/", login_not_required(set_language), name="language"),
+]

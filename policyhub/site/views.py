@@ -1,0 +1,48 @@
+"""The home page and a project's overview, which draw on every layer."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
+
+from annotation.codebooks.lookup import codebook_in_view, units_of
+from annotation.coding import sample
+from annotation.coding.items import count_states
+from modeling.models import live_version
+from policyhub.core.access import Member, administrator, project_view, projects_of, signed_in
+from policyhub.core.forms import ProjectForm
+from policyhub.core.models import ACTIVE_STATES, Role
+from policyhub.core.views.jobs import jobs_context
+from policyhub.site.sample import make_sample_project
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    return render(request, "site/home.html", {"projects": projects_of(signed_in(request)).order_by("-pk")})
+
+
+def new_project(request: HttpRequest) -> HttpResponse:
+    administrator(request)
+    form = ProjectForm(request.POST or None)
+    if form.is_valid():
+        return redirect("project", form.save().name)
+    return render(request, "site/new_project.html", {"form": form})
+
+
+@require_POST
+def sample_project(request: HttpRequest) -> HttpResponse:
+    return redirect("project", make_sample_project(administrator(request)).name)
+
+
+@project_view(Role.ANNOTATOR)
+def overview(request: HttpRequest, member: Member) -> HttpResponse:
+    project, codebook = member.project, codebook_in_view(request, member.project)
+    context = jobs_context(list(project.jobs.filter(state__in=ACTIVE_STATES).order_by("pk")[:5]))
+    context["units"] = units_of(project, codebook).count()
+    context["last_job"] = project.jobs.exclude(state__in=ACTIVE_STATES).order_by("finished_at").last()
+    if codebook:
+        context |= {
+            "counts": count_states(codebook),
+            "sample": sample.summarise(codebook),
+            "live": live_version(codebook),
+        }
+    return TemplateResponse(request, "site/overview.html", context)

@@ -1,0 +1,77 @@
+"""The product as users run it: its command, and a real server with real workers, on loopback."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+COMMAND = (sys.executable, "-m", "policyhub")
+PASSWORD = "quiet-harbour-42"
+
+
+def environment(home, **more):
+    inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+    return inherited | {"POLICYHUB_HOME": str(home)} | more
+
+
+def policyhub(home, *arguments, command=COMMAND, check=True, **more):
+    done = subprocess.run(
+        [*command, *map(str, arguments)],
+        env=environment(home, **more),
+        cwd=Path(home).parent,
+        capture_output=True,
+        encoding="utf-8",
+        timeout=600,
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+@dataclass
+class Site:
+    process: subprocess.Popen
+    url: str
+
+    def setup_link(self):
+        """Only for a home that has no administrator yet."""
+        return next(line.strip() for line in self.process.stdout if "/setup/" in line)
+
+
+@contextmanager
+def serving(home, *arguments, command=COMMAND):
+    with subprocess.Popen(
+        [*command, "serve", "--port", "0", *arguments],
+        env=environment(home),
+        cwd=Path(home).parent,
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+    ) as process:
+        try:
+            yield Site(process, re.search(r"http://\S+(?=/ )", process.stdout.readline())[0])
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+def make_administrator(page, site, username="admin"):
+    page.goto(site.setup_link())
+    page.fill("[name=username]", username)
+    page.fill("[name=password1]", PASSWORD)
+    page.fill("[name=password2]", PASSWORD)
+    page.keyboard.press("Enter")
+    page.wait_for_url(site.url + "/")
