@@ -8,8 +8,20 @@ from analytics.measures.shares import EXACT
 
 # Okabe and Ito's colours, safe for colour-blind readers; grey stands in for their pale yellow.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c8c8c"]
-FONT = "system-ui, 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+FONT = (
+    "-apple-system, 'Segoe UI', 'Noto Sans', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+)
 WIDTH = 860
+AXES: dict[str, Any] = {
+    "labelFontSize": 11,
+    "titleFontSize": 11,
+    "titleFontWeight": "normal",
+    "labelColor": "#59636e",
+    "titleColor": "#59636e",
+    "gridColor": "#e8ebef",
+    "domainColor": "#b9c2cc",
+    "tickColor": "#b9c2cc",
+}
 
 
 def shares_by_year(rows: list[dict[str, Any]], names: dict[str, str]) -> str:
@@ -52,10 +64,7 @@ def shares_by_year(rows: list[dict[str, Any]], names: dict[str, str]) -> str:
         alt.vconcat(lines + hollow + solid, bars, spacing=8)
         .configure(font=FONT, background="transparent")
         .configure_view(stroke=None)
-        .configure_axis(labelFontSize=12, titleFontSize=12, titleFontWeight="normal", gridColor="#e8ebef")
-        .configure_axis(
-            labelColor="#56606b", titleColor="#56606b", domainColor="#b9c2cc", tickColor="#b9c2cc"
-        )
+        .configure_axis(**AXES)
     )
     data = {"shares": points, "units": [{"year": year, "units": count} for year, count in units.items()]}
     return vl_convert.vegalite_to_svg(

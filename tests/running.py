@@ -58,14 +58,25 @@ def serving(home, *arguments, command=COMMAND):
             process.terminate()
 
 
+def find_chromium():
+    return os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+
+
 @contextmanager
 def chromium():
     from playwright.sync_api import sync_playwright
 
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=quiet)
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=quiet)
+
+
+def save_and_wait(page):
+    """Press Enter on the labelling page, wait for the next unit, and return the saved item's id."""
+    item = page.get_attribute("#workbench", "data-item")
+    page.keyboard.press("Enter")
+    page.wait_for_selector(f"#workbench:not([data-item='{item}'])")
+    return int(item)
 
 
 def make_administrator(page, site, username="admin"):

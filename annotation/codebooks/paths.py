@@ -48,6 +48,8 @@ def parse_cell(cell: str) -> list[Path] | None:
         return None
     if len(paths) == 1 and fold(format_path(paths[0])) == NONE_APPLIES:
         return []
+    if any("\n" in part.strip() for part in re.split("[|｜>＞]", cell)):
+        raise Refusal(_("A label has a line break in it. Put | between labels."))
     for path in paths:
         check_path(path)
     return paths

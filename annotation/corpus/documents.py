@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Max
 
 from annotation.corpus.models import STANDARD_FIELDS, Document, Import, Unit
-from annotation.corpus.segmenter import split_at_headings
+from annotation.corpus.segmenter import find_title, split_at_headings
 from policyhub.core.database import chunks, insert_rows, writing
 
 DOCUMENT_FIELDS = STANDARD_FIELDS[1:]
@@ -107,6 +107,8 @@ class DocumentWriter:
             for name, value in first.fields.items()
             if name not in STANDARD_FIELDS and all(text.fields.get(name) == value for text in texts)
         }
+        if first.split and not standard["title"]:  # a title line is in none of the passages
+            standard["title"] = find_title(first.text)
         identity = {"number": self.last_number, "key": first.fields.get("document", "")}
         return _Draft({**identity, "original_id": first.original_id, "fields": shared or None, **standard})
 

@@ -30,7 +30,7 @@ def decode(data: bytes, encoding: str = "") -> str:
         raise Refusal(
             _(
                 "Line %(line)d (byte %(byte)d) is not valid %(encoding)s. Save the file as UTF-8, or name "
-                "its encoding (--encoding), such as windows-1252 for Western European or big5."
+                "its encoding (--encoding), such as gb18030, big5 or, for Western text, windows-1252."
             )
             % {"line": data.count(b"\n", 0, error.start) + 1, "byte": error.start, "encoding": encoding}
         ) from error

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.codebooks.models import Codebook
 from annotation.exchange.columns import ROLES, Column
 from annotation.exchange.options import Options
+from annotation.exchange.tables import WORKBOOKS
 
 ENCODINGS = {
     "": _("Detect (UTF-8, UTF-16, GBK)"),
@@ -36,11 +37,21 @@ class OptionsForm(forms.Form):
         else:
             del self.fields["codebook"]
 
+    def keep_fields_for(self, file_names: list[str], has_tables: bool) -> None:
+        """Leave out the options that mean nothing for these files."""
+        if not has_tables:
+            for name in "split", "random_sample", "date_order", "codebook":
+                self.fields.pop(name, None)
+        if not any(name.lower().endswith(WORKBOOKS) for name in file_names):
+            del self.fields["sheet"]
+
     def options(self, columns: list[Column], chosen: dict[str, str]) -> Options:
         """`columns` are as the page showed them. Only the roles that were changed are kept."""
         for column in columns:
             role = self.data.get(f"column:{column.name}")
             if role in ROLES and role != column.role:
                 chosen = chosen | {column.name: role}
-        values: dict[str, Any] = self.cleaned_data | {"date_order": self.cleaned_data["date_order"] or None}
+        values: dict[str, Any] = self.cleaned_data | {
+            "date_order": self.cleaned_data.get("date_order") or None
+        }
         return Options(**values, columns=chosen)

@@ -84,6 +84,7 @@ class LabelMatcher:
         tree = Tree(dimension, dimension.labels.order_by("pk"))
         if not tree.nodes:
             raise Refusal(_("“%s” has only (none), so there are no labels to make it from.") % dimension.name)
+        self._refuse_other_separators(column, tree)
         parents = {_folded(node.path) for node in tree.nodes if not node.is_leaf}
         rules = (
             dimension.multi_label or any(len(set(map(_folded, cell))) > 1 for cell in cells),
@@ -94,6 +95,18 @@ class LabelMatcher:
         dimension.multi_label, dimension.parents_allowed = rules
         self._loosened.append(dimension)
         return True
+
+    def _refuse_other_separators(self, column: str, tree: Tree) -> None:
+        """Beside the labels A and B, “A; B” means both, and must not become a third label."""
+        names = {fold(node.full_name) for node in tree.nodes}
+        older = {fold(node.full_name) for node in tree.nodes if node.label.revision <= self.codebook.revision}
+        for cell, (file_name, row_number) in self._cells[column].items():
+            for separator in set(fold(cell)) & set(";,、"):
+                parts = [part for part in fold(cell).split(separator) if part]
+                if len(parts) > 1 and names.issuperset(parts) and fold(cell) not in older:
+                    with refusals_naming(file_name):
+                        cause = _("“%s” looks like several labels. Put | between labels.")
+                        raise refuse_row(row_number, cause % cell[:80])
 
     def _match(self, column: str, tree: Tree) -> None:
         self._trees[column] = tree

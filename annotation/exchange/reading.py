@@ -47,15 +47,15 @@ class Reading:
     examples: dict[str, list[str]] = field(default_factory=dict)  # the first cells, by column name
     rows: list[Row] = field(default_factory=list)
 
-    def read(self, data: bytes, options: Options, limit: int | None = None) -> None:
+    def read(self, data: bytes, options: Options, limit: int = MAX_ROWS + 1) -> None:
         with refusals_naming(self.name):
-            table = tables.read_table(self.name, data, options)
+            table = tables.read_table(self.name, data, options, limit)
             if table is None:
                 self.is_document = True
                 self.rows = [_document_row(self.name, clean(decode(data, options.encoding)))]
                 return
             self.columns = read_header(table.header, options.columns)
-            lines = list(islice(table.lines, limit or MAX_ROWS + 1))
+            lines = list(islice(table.lines, limit))
             for place, column in enumerate(self.columns):
                 first_cells = (cell for _number, cells in lines[:50] for cell in cells[place : place + 1])
                 self.examples[column.name] = list(islice(filter(str.strip, first_cells), 2))
@@ -81,6 +81,7 @@ def _document_row(name: str, text: str) -> Row:
     if not text:
         raise Refusal(_("The file is empty."))
     _check_length(text)
+    text = "\n".join(line.rstrip() for line in text.split("\n"))
     return Row(1, _digest([text]), text, {"title": find_title(text) or PurePath(name).stem})
 
 

@@ -8,7 +8,7 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import PurePath
@@ -26,6 +26,9 @@ from policyhub.core.errors import Refusal
 MAX_FILE_MB = 500
 MAX_JSON_KEYS = 200
 HEADER_WITHIN = 30  # rows that are not empty
+JSON_LINES = (".jsonl", ".ndjson")
+TEXT_TABLES = (".csv", ".tsv", *JSON_LINES)
+WORKBOOKS = (".xlsx", ".xlsm")
 SEPARATORS = ",\t;|"
 
 Line = tuple[int, list[str]]  # the row's number as a spreadsheet or an editor shows it, and its cells
@@ -50,17 +53,18 @@ def check_size(size: int) -> None:
         raise Refusal(_("The file holds more than %d MB, which is the limit. Divide it.") % MAX_FILE_MB)
 
 
-def read_table(name: str, data: bytes, options: Options) -> Table | None:
-    """None for a plain text document."""
+def read_table(name: str, data: bytes, options: Options, limit: int) -> Table | None:
+    """None for a plain text document. The caller wants at most `limit` rows."""
     path = PurePath(name.lower())
     if path.suffix == ".gz" and PurePath(path.stem).suffix in TEXT_TABLES:
-        return read_table(path.stem, _gunzip(data), options)
-    if path.suffix in (".xlsx", ".xlsm"):
+        return read_table(path.stem, _gunzip(data), options, limit)
+    if path.suffix in WORKBOOKS:
         return _read_workbook(data, options)
     if path.suffix in TEXT_TABLES:
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise Refusal(_("This is a workbook under another name. Save it as .xlsx or as CSV."))
-        return TEXT_TABLES[path.suffix](decode(data, options.encoding), options)
+        text = decode(data, options.encoding)
+        return _read_json_lines(text, limit) if path.suffix in JSON_LINES else _read_separated(text, options)
     if path.suffix == ".txt":
         text = decode(data, options.encoding)
         # Excel saves tab-separated tables as .txt.
@@ -78,6 +82,11 @@ def _gunzip(data: bytes) -> bytes:
         raise Refusal(_("The compressed file is damaged: %s") % error) from error
     check_size(len(unpacked))
     return unpacked
+
+
+def _lines_of(text: str) -> Iterator[str]:
+    """With their ends, and without a copy of the text. `splitlines` would also cut at form feeds."""
+    return (line[0] for line in re.finditer(r"(?!\Z)[^\r\n]*(?:\r\n?|\n)?", text))
 
 
 def _filled(lines: Iterable[Line]) -> Iterator[Line]:
@@ -104,9 +113,7 @@ def _find_header(lines: Iterable[Line], options: Options, fixed_width: bool = Fa
 
 def _read_separated(text: str, options: Options) -> Table:
     def fit(separator: str) -> tuple[int, bool, int]:
-        start = csv.reader(
-            io.StringIO(text[:100_000], newline=""), delimiter=separator, skipinitialspace=True
-        )
+        start = csv.reader(_lines_of(text[:100_000]), delimiter=separator, skipinitialspace=True)
         head = list(islice(_filled(enumerate(start)), HEADER_WITHIN))
         if not head:
             return 0, False, 0
@@ -118,9 +125,7 @@ def _read_separated(text: str, options: Options) -> Table:
 
 
 def _separated_lines(text: str, separator: str) -> Iterator[Line]:
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(_lines_of(text), delimiter=separator, skipinitialspace=True, strict=True)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
@@ -132,10 +137,10 @@ def _separated_lines(text: str, separator: str) -> Iterator[Line]:
         raise refuse_row(number + 1, cause) from error
 
 
-def _read_json_lines(text: str, options: Options) -> Table:
+def _read_json_lines(text: str, limit: int) -> Table:
     names: dict[str, str] = {}
     records = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in enumerate(_lines_of(text), 1):
         if not line.strip():
             continue
         try:
@@ -153,6 +158,8 @@ def _read_json_lines(text: str, options: Options) -> Table:
         records.append((number, cells))
         if len(names) > MAX_JSON_KEYS:
             raise refuse_row(number, _("the file has more than %d different keys.") % MAX_JSON_KEYS)
+        if len(records) == limit:
+            break
     if not records:
         raise Refusal(_("The file is empty."))
     lines = ((number, [record.get(name, "") for name in names.values()]) for number, record in records)
@@ -224,11 +231,3 @@ def _sheet_cell(cell: Any) -> str:
             return f"{value:0{len(digits[0])}.{len(digits[1] or '')}f}"
         return str(value) if isinstance(value, int) else f"{value:.15g}"
     return str(value)
-
-
-TEXT_TABLES: dict[str, Callable[[str, Options], Table]] = {
-    ".csv": _read_separated,
-    ".tsv": _read_separated,
-    ".jsonl": _read_json_lines,
-    ".ndjson": _read_json_lines,
-}

@@ -55,6 +55,10 @@ def one_import(request: HttpRequest, member: Member, import_id: int) -> HttpResp
     previews = _previews(batch, options)
     readings = [reading for reading, _problem in previews]
     columns = {c.name: (c, reading.examples.get(c.name)) for reading in readings for c in reading.columns}
+    names = list(batch.originals.values_list("name", flat=True))
+    form.keep_fields_for(
+        names, has_tables=bool(columns) or not all(n.lower().endswith(".txt") for n in names)
+    )
     if form.is_valid():
         batch.options = dataclasses.asdict(
             form.options([column for column, _examples in columns.values()], options.columns)

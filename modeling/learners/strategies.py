@@ -1,13 +1,23 @@
 """How unsure the model is of each unit, by small-text's query strategies."""
 
+import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special, stats
-from small_text.query_strategies.strategies import BreakingTies, ConfidenceBasedQueryStrategy
 
 from modeling.learners.task import Prediction
+
+# small-text loads torch and transformers if it can, for integrations that are not used here. That would
+# add 3 s and 400 MB to every retraining, so they are hidden while it is imported.
+_hidden = [name for name in ("torch", "transformers") if name not in sys.modules]
+sys.modules.update(dict.fromkeys(_hidden))  # type: ignore[arg-type]
+try:
+    from small_text.query_strategies.strategies import BreakingTies, ConfidenceBasedQueryStrategy
+finally:
+    for _name in _hidden:
+        del sys.modules[_name]
 
 
 class _Predicted:

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+# `make run EXTRAS=` leaves out torch and transformers.
+EXTRAS ?= neural
+
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PACKAGING := pyproject.toml constraints.txt $(wildcard policyhub/locale/*/LC_MESSAGES/*.po)
+
+.PHONY: run test test-installs lint bench messages
+
+run: .venv/installed-$(EXTRAS)
+	$(BIN)/policyhub serve $(ARGS)
+
+test: .venv/dev-$(EXTRAS)
+	$(BIN)/pytest $(ARGS)
+
+test-installs: .venv/dev-$(EXTRAS)
+	$(BIN)/pytest -m installs $(ARGS)
+
+lint: .venv/dev-$(EXTRAS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	POLICYHUB_HOME=.mypy_cache/home $(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/dev-$(EXTRAS)
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+	$(BIN)/python -m benchmarks.loop
+
+# Collects the interface's strings for translation. It needs GNU gettext.
+messages: .venv/dev-$(EXTRAS)
+	$(BIN)/python manage.py makemessages --locale zh_Hans --no-location --no-obsolete --no-wrap \
+		--ignore tests --ignore benchmarks
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed-$(EXTRAS): $(PACKAGING) | $(BIN)/python
+	@echo "Installing PolicyHub. The first time, this takes a few minutes."
+	$(INSTALL) ".$(if $(EXTRAS),[$(EXTRAS)])"
+	@touch $@
+
+.venv/dev-$(EXTRAS): .venv/installed-$(EXTRAS)
+	$(INSTALL) ".[dev]"
+	@touch $@

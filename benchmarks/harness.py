@@ -1,0 +1,114 @@
+"""What the benchmarks share: test tables from real text, a signed-in HTTP client, and timing."""
+
+import csv
+import gzip
+import http.client
+import json
+import os
+import random
+import re
+import statistics
+import time
+import uuid
+from http.cookies import SimpleCookie
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+from annotation.corpus.segmenter import split_at_headings
+from tests.running import PASSWORD, SHARED
+
+LABELS = [f"Side {side} > Instrument {side}{leaf}" for side in "ABC" for leaf in range(5)]
+
+
+def real_passages() -> list[str]:
+    with gzip.open(SHARED / "documents/bulk_corpus.jsonl.gz", "rt", encoding="utf-8") as lines:
+        texts = [json.loads(line)["text"] for line in lines]
+    return [text[passage.start : passage.end] for text in texts for passage in split_at_headings(text)]
+
+
+def write_table(path: Path, passages: list[str], rows: int, labelled: float, prefix: str = "u") -> Path:
+    """Labels are random: they give training its true size, and say nothing of its quality."""
+    chance = random.Random(rows)
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        table = csv.writer(stream)
+        table.writerow(["id", "text", "labels", "date", "region"])
+        for row in range(rows):
+            labels = "|".join(chance.sample(LABELS, chance.randint(1, 3))) * (chance.random() < labelled)
+            text = passages[row * 7919 % len(passages)]
+            table.writerow([f"{prefix}{row}", text, labels, chance.randint(2000, 2024), f"R{row % 31}"])
+    return path
+
+
+def timed(work, *arguments) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def median_time(work, *arguments, repeats: int = 5) -> float:
+    return statistics.median(timed(work, *arguments) for _ in range(repeats))
+
+
+def disk_sync_time(folder: Path) -> float:
+    with (folder / "sync-probe").open("wb", buffering=0) as probe:
+        return median_time(lambda: (probe.write(b"x" * 4096), os.fsync(probe.fileno())), repeats=50)
+
+
+class Client:
+    """One kept-alive connection, as a browser has."""
+
+    def __init__(self, url: str) -> None:
+        self.connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=300)
+        self.cookies: dict[str, str] = {}
+
+    def request(self, path: str, body: bytes | None = None, content_type: str = "") -> bytes:
+        headers = {
+            "Cookie": "; ".join(map("=".join, self.cookies.items())),
+            "X-CSRFToken": self.cookies.get("policyhub_csrf", ""),
+            "Content-Type": content_type,
+        }
+        self.connection.request("GET" if body is None else "POST", path, body, headers)
+        reply = self.connection.getresponse()
+        content = reply.read()
+        if reply.status >= 400:
+            raise RuntimeError(f"{path}: {reply.status} {content[:300]!r}")
+        for header in reply.headers.get_all("Set-Cookie", []):
+            self.cookies |= {name: cookie.value for name, cookie in SimpleCookie(header).items()}
+        self.location = reply.headers.get("Location")
+        return content
+
+    def form(self, path: str, **fields: str) -> None:
+        self.request(path, urlencode(fields).encode(), "application/x-www-form-urlencoded")
+
+    def call(self, path: str, **body: object) -> dict:
+        return json.loads(self.request(path, json.dumps(body).encode(), "application/json"))
+
+    def become_administrator(self, link: str) -> None:
+        self.request(urlsplit(link).path)
+        self.form(urlsplit(link).path, username="admin", password1=PASSWORD, password2=PASSWORD)
+
+    def upload(self, path: str, file: Path) -> None:
+        head = f'--cut\r\nContent-Disposition: form-data; name="files"; filename="{file.name}"\r\n\r\n'
+        body = head.encode() + file.read_bytes() + b"\r\n--cut--\r\n"
+        self.request(path, body, "multipart/form-data; boundary=cut")
+
+
+class Annotator:
+    """Answers through the calls that the labelling page makes."""
+
+    def __init__(self, client: Client, project: str) -> None:
+        page = client.request(f"/projects/{project}/label/").decode()
+        self.client = client
+        self.api = re.search(r'data-api="(.*?)next/"', page)[1]
+        self.label_ids = [int(pk) for pk in re.findall(r'type="checkbox" value="(\d+)"', page)]
+        self.reply = client.call(f"{self.api}next/")
+
+    def answer(self) -> None:
+        unit = self.reply["unit"]
+        self.reply = self.client.call(
+            f"{self.api}answers/",
+            item=unit["item"],
+            labels={unit["dimensions"][0]: [random.choice(self.label_ids)]},
+            revision=self.reply["revision"],
+            key=uuid.uuid4().hex,
+        )

@@ -1,0 +1,140 @@
+"""Times each feature through command, page and API, on a small and a large project, in one run.
+
+python -m benchmarks.speed [SMALL LARGE]
+"""
+
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+from benchmarks.harness import (
+    Annotator,
+    Client,
+    disk_sync_time,
+    median_time,
+    real_passages,
+    timed,
+    write_table,
+)
+from tests.running import chromium, policyhub, serving
+
+LABELLED = 0.08
+SAVES = 300
+PAGES = ["", "label/", "units/", "jobs/", "report/"]
+
+KEY_TO_NEXT_TEXT = """async () => {
+  const page = document.getElementById("workbench");
+  const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+  press("1");
+  const changed = new Promise((done) => new MutationObserver(done).observe(page, {attributes: true}));
+  const start = performance.now();
+  press("Enter");
+  await changed;
+  await new Promise(requestAnimationFrame);
+  return (performance.now() - start) / 1000;
+}"""
+
+
+def wait_for_jobs(client: Client, meanwhile=lambda: time.sleep(0.05), limit: float = 900) -> None:
+    deadline = time.monotonic() + limit
+    while b"hx-trigger" in client.request("/projects/p/jobs/"):
+        if time.monotonic() > deadline:
+            raise TimeoutError("the jobs did not finish")
+        meanwhile()
+
+
+def saves_during_jobs(client: Client, annotator: Annotator) -> float:
+    """The 95th percentile, with an annotator who takes a tenth of a second for each unit."""
+    times = []
+
+    def save_and_pause() -> None:
+        times.append(timed(annotator.answer))
+        time.sleep(0.1)
+
+    save_and_pause()
+    wait_for_jobs(client, save_and_pause)
+    return sorted(times)[int(0.95 * len(times))]
+
+
+def import_by_page(client: Client, table: Path) -> None:
+    client.upload("/projects/p/imports/", table)
+    preview = client.location
+    client.request(preview)
+    client.form(preview, start="")
+
+
+def key_to_next_text(client: Client, url: str) -> float:
+    with chromium() as browser:
+        page = browser.new_page()
+        page.context.add_cookies([{"name": n, "value": v, "url": url} for n, v in client.cookies.items()])
+        page.goto(f"{url}/projects/p/label/")
+        page.wait_for_selector("#bench")
+        return statistics.median(page.evaluate(KEY_TO_NEXT_TEXT) for _ in range(40))
+
+
+def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
+    home = folder / "home"
+    table = write_table(folder / "table.csv", passages, rows, LABELLED)
+    seconds = {
+        "Disk sync": disk_sync_time(folder),
+        "Command: `import`": timed(policyhub, home, "import", "p", table),
+        "Command: the same `import` again": timed(policyhub, home, "import", "p", table),
+        "Command: `train`": timed(policyhub, home, "train", "p"),
+        "Command: `report shares --by year`": timed(policyhub, home, "report", "p", "shares", "--by", "year"),
+        "Command: `export`": timed(policyhub, home, "export", "p", "--out", folder / "out.csv"),
+    }
+    start = time.perf_counter()
+    with serving(home) as site:
+        client = Client(site.url)
+        client.become_administrator(site.setup_link())
+        seconds["Command: `serve`, to signed in"] = time.perf_counter() - start
+        client.form("/projects/p/model/", retrain_every="0")
+        wait_for_jobs(client)
+
+        annotator = Annotator(client, "p")
+        saves = sorted(timed(annotator.answer) for _ in range(SAVES))
+        seconds["**API: save and get next, median**"] = statistics.median(saves)
+        seconds["API: the same, 95th percentile"] = saves[int(0.95 * SAVES)]
+        seconds["Page: key press to next text"] = key_to_next_text(client, site.url)
+        for page in PAGES:
+            seconds[f"Page: {page.strip('/') or 'overview'}"] = median_time(
+                client.request, f"/projects/p/{page}"
+            )
+        seconds["Page: export"] = timed(client.request, "/projects/p/export/?download")
+
+        more = write_table(folder / "more.csv", passages, 1000, LABELLED, prefix="more")
+        seconds["Page: import 1,000 more rows"] = timed(
+            lambda: (import_by_page(client, more), wait_for_jobs(client))
+        )
+        annotator = Annotator(client, "p")
+        client.form(annotator.api.replace("/api", "") + "train/")
+        seconds["API: save during training, 95th percentile"] = saves_during_jobs(client, annotator)
+        import_by_page(client, write_table(folder / "again.csv", passages, rows, LABELLED, prefix="again"))
+        seconds["API: save during an import, 95th percentile"] = saves_during_jobs(client, annotator)
+
+        server = psutil.Process(site.process.pid)
+        memory = sum(process.memory_full_info().pss for process in [server, *server.children(recursive=True)])
+        print(f"{rows:,} units: {memory / 2**20:.0f} MB in all processes afterwards (PSS)", file=sys.stderr)
+    return seconds
+
+
+def shown(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.{1 if seconds < 0.1 else 0}f} ms"
+
+
+def main(small: int = 1000, large: int = 100_000) -> None:
+    passages, results = real_passages(), []
+    for rows in small, large:
+        with tempfile.TemporaryDirectory() as folder:
+            results.append(measure(Path(folder), passages, rows))
+    print(f"| | {small:,} units | {large:,} units | Ratio |\n|---|---|---|---|")
+    for name, few in results[0].items():
+        print(f"| {name} | {shown(few)} | {shown(results[1][name])} | {results[1][name] / few:.1f} |")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,124 @@
+"""Every route against every role. A route that has no row here fails."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from annotation.codebooks.models import Label
+from annotation.coding.models import Item
+from policyhub.site import urls
+from tests.steps import codebook_of, load, table, train
+
+ROLES = ["ann", "reviewer", "manager", "admin"]
+LEAST_ROLE = {
+    "ann": "project workbench codebook api-next api-answer api-skip api-restore-skipped",
+    "reviewer": "units unit report jobs",
+    "manager": "upload import new-codebook instruments-codebook add-dimension add-labels edit-label "
+    "model train export cancel-job retry-job team remove-member",
+}
+PROJECT_ROUTES = {route: role for role, routes in LEAST_ROLE.items() for route in routes.split()}
+PATTERNS = {pattern.name: pattern for pattern in urls.project_pages + urls.queue_calls}
+SITE_ROUTES = {"home", "password", "sign-out", "new-project", "sample-project"}
+OPEN_ROUTES = {"sign-in", "setup", "join", "language"}
+SCRIPT = "<script>alert(1)</script>"
+
+
+def fill(project, rows=2, prefix=""):
+    header = ["id", "text", "labels", "date", "title", SCRIPT]
+    load(
+        project,
+        table([header, *([f"{prefix}{n}", SCRIPT, SCRIPT, 2020, SCRIPT, SCRIPT] for n in range(rows))]),
+    )
+
+
+def address(route, project, ids_from=None):
+    source = ids_from or project
+    codebook = source.codebooks.first()
+    ids = {
+        "codebook_id": codebook.pk,
+        "dimension_id": codebook.dimensions.get().pk,
+        "label_id": Label.objects.get(dimension__codebook=codebook).pk,
+        "item_id": Item.objects.filter(unit__project=source).first().pk,
+        "import_id": source.imports.first().pk,
+        "job_id": source.jobs.first().pk,
+        "membership_id": source.memberships.last().pk,
+    }
+    needed = {*PATTERNS[route].pattern.converters, *["codebook_id"] * route.startswith("api-")}
+    return reverse(route, kwargs={"project": project.name, **{name: ids[name] for name in needed}})
+
+
+def test_every_route_has_a_row():
+    assert PATTERNS.keys() == PROJECT_ROUTES.keys()
+    others = [getattr(pattern, "name", None) or pattern.urlconf_name for pattern in urls.urlpatterns]
+    assert others[:2] == [urls.queue_calls, urls.project_pages]
+    assert set(others[2:]) == SITE_ROUTES | OPEN_ROUTES
+
+
+@pytest.mark.parametrize("route", PROJECT_ROUTES)
+def test_roles(client, project, cast, route):
+    fill(project)
+    path = address(route, project)
+    visit = client.post(path)
+    assert visit.status_code == 403 if route.startswith("api-") else visit.url.startswith("/sign-in/")
+    client.force_login(cast.outsider)
+    assert client.post(path).status_code == 404
+    for role in ROLES:
+        client.force_login(getattr(cast, role))
+        path = address(route, project)  # the last role may have removed what it named
+        read, written = client.get(path), client.post(path, "{}", "application/json")
+        if ROLES.index(role) < ROLES.index(PROJECT_ROUTES[route]):
+            assert (read.status_code, written.status_code) == (403, 403)
+        else:
+            assert read.status_code in (200, 405)
+            assert written.status_code in (200, 302, 400)
+            assert SCRIPT not in read.text
+            assert "default-src 'self'" in read["Content-Security-Policy"]
+
+
+def test_no_id_crosses_from_another_project(client, project, cast):
+    fill(project)
+    fill(cast.other)
+    client.force_login(cast.outsider)
+    crossed = {address(route, cast.other, project) for route in PATTERNS}
+    crossed -= {address(route, cast.other) for route in PATTERNS}
+    crossed.add(f"/projects/other/export/?download&codebook={codebook_of(project).pk}")
+    assert len(crossed) == 14
+    assert {client.post(path).status_code for path in crossed} == {404}
+
+
+def test_only_an_administrator_makes_projects_and_sees_them_all(client, cast):
+    for route in SITE_ROUTES - {"sign-out"}:
+        assert client.post(reverse(route)).url.startswith("/sign-in/")
+    client.force_login(cast.manager)
+    assert {client.post(reverse(route)).status_code for route in ("new-project", "sample-project")} == {403}
+    assert "Another project" not in client.get("/").text
+    client.force_login(cast.admin)
+    assert "Another project" in client.get("/").text
+
+
+def test_pages_work_in_an_empty_project(client, project, cast):
+    client.force_login(cast.manager)
+    pages = [
+        name for name, pattern in PATTERNS.items() if not pattern.pattern.converters and "api" not in name
+    ]
+    assert {client.get(reverse(name, args=["health"])).status_code for name in pages} == {200, 405}
+
+
+def test_no_pages_query_count_grows_with_the_units(client, project, cast):
+    def counts():
+        found = {}
+        for route in "project", "workbench", "units", "report", "jobs", "model", "upload":
+            path = address(route, project)
+            client.get(path)
+            with CaptureQueriesContext(connection) as queries:
+                client.get(path)
+            found[route] = len(queries)
+        return found
+
+    client.force_login(cast.manager)
+    fill(project)
+    train(project)
+    few = counts()
+    fill(project, 120, "more")
+    assert counts() == few

@@ -1,0 +1,60 @@
+import re
+
+from policyhub.core import accounts
+from policyhub.core.models import Role, User
+from tests.running import PASSWORD
+
+NEW_ACCOUNT = {"username": "founder", "password1": PASSWORD, "password2": PASSWORD}
+TEAM = "/projects/health/team/"
+
+
+def invitations(page):
+    return re.findall(r"http://testserver(/join/[^<]+)", page.text)
+
+
+def test_the_first_administrator_needs_the_link_and_uses_it_up(client, db):
+    link = f"/setup/{accounts.setup_token()}/"
+    assert client.post("/setup/guess/", NEW_ACCOUNT).status_code == 404
+    assert client.post(link, NEW_ACCOUNT | {"password1": "1234", "password2": "1234"}).status_code == 200
+    assert not User.objects.exists()
+    assert client.post(link, NEW_ACCOUNT).url == "/"
+    assert client.post(link, NEW_ACCOUNT | {"username": "second"}).status_code == 404
+    assert User.objects.get().is_superuser
+
+
+def test_an_invited_user_sets_a_password_once(client, cast):
+    client.force_login(cast.manager)
+    [link] = invitations(client.post(TEAM, {"username": "标注员", "role": Role.ANNOTATOR}, follow=True))
+    client.logout()
+    page = client.post(
+        client.get(link).url, {"new_password1": PASSWORD, "new_password2": PASSWORD}, follow=True
+    )
+    assert "Health policy" in page.text
+    assert "no longer works" in client.get(link, follow=True).text
+
+
+def test_another_projects_manager_cannot_take_over_an_account(client, cast):
+    client.force_login(cast.manager)
+    client.post(TEAM, {"username": "invited", "role": Role.MANAGER})
+    client.force_login(cast.outsider)
+    for username in "INVITED", "reviewer":
+        page = client.post(
+            "/projects/other/team/", {"username": username, "role": Role.ANNOTATOR}, follow=True
+        )
+        assert invitations(page) == []
+    assert not cast.other.memberships.filter(user__username="invited").exists()
+
+
+def test_a_manager_changes_others_roles_but_cannot_lock_themselves_out(client, cast):
+    client.force_login(cast.manager)
+    client.post(TEAM, {"username": "ann", "role": Role.REVIEWER})
+    client.post(TEAM, {"username": "manager", "role": Role.ANNOTATOR})
+    client.post(f"{TEAM}{cast.manager.memberships.get().pk}/remove/")
+    assert (cast.ann.memberships.get().role, cast.manager.memberships.get().role) == (
+        Role.REVIEWER,
+        Role.MANAGER,
+    )
+
+
+def test_signing_in_leads_nowhere_outside_the_site(client, cast):
+    assert client.post("/sign-in/?next=//example.invalid/", {"username": "ann", "password": "ann"}).url == "/"

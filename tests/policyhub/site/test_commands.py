@@ -1,0 +1,86 @@
+"""The command line contract, in real processes, on a home that starts empty."""
+
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.running import ROOT, environment, policyhub
+
+ASCII_LOCALE = {"LC_ALL": "C", "LANG": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+UNITS = "id,text,labels,date\n1,设立资金,供给 > 资金,2020\n2,培养人才,供给 > 人才,2020\n3,专项资金,,2021\n"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = tmp_path_factory.mktemp("commands") / "home"
+    (home.parent / "政策.csv").write_text(UNITS, encoding="gb18030")
+    (home.parent / "bad.csv").write_text("id,text\n1,a\n2,\n", encoding="utf-8")
+    (home.parent / "other.csv").write_text("id,text\n1,other\n", encoding="utf-8")
+    policyhub(home, "import", "健康", "政策.csv", **ASCII_LOCALE)
+    return home
+
+
+def test_train_report_and_export_under_an_ascii_locale(home):
+    assert (
+        json.loads(policyhub(home, "train", "健康", "--seed", 3, "--json", **ASCII_LOCALE).stdout)["version"]
+        == 1
+    )
+    report = policyhub(home, "report", "健康", "shares", "--by", "year", "--json", **ASCII_LOCALE)
+    rows = {(row["group"], row["label"]): row for row in json.loads(report.stdout)["rows"]}
+    assert [rows["2020", "供给 > 资金"][key] for key in ("share", "low", "high")] == [0.5, 0.5, 0.5]
+    assert rows["2021", "供给"]["low"] is None
+    policyhub(home, "export", "健康", "--out", "结果.csv", **ASCII_LOCALE)
+    with (home.parent / "结果.csv").open(encoding="utf-8-sig", newline="") as stream:
+        rows = [(row["id"], row["labels"], row["predicted"]) for row in csv.DictReader(stream)]
+    assert rows[2] == ("3", "", "供给 > 资金")
+
+
+def test_a_preview_shows_the_columns_and_stores_nothing(home):
+    assert "labels → labels" in policyhub(home, "import", "previewed", "政策.csv", "--preview").stdout
+    assert "no project" in policyhub(home, "train", "previewed", check=False).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("import new bad.csv", "bad.csv: Row 3: the text is empty"),
+        ("import 健康 other.csv", "Row 2: the id “1” already belongs"),
+        ("import new 政策.csv other.csv", "other.csv: Row 2"),
+        ("import a/b other.csv", "cannot be a project's name"),
+        ("import new missing.csv", "does not exist"),
+        ("import new other.csv --column text", "NAME=ROLE"),
+        ("train new", "There is no project named “new”. There are: 健康\n"),
+        ("train 健康 --codebook x", "Imported labels"),
+        ("export 健康 --out nowhere/x.csv", "no folder"),
+        ("report 健康 shares --by colour --json", "colour"),
+        ("password nobody --password x", "no account"),
+    ],
+)
+def test_a_refusal_names_its_cause_with_no_traceback(home, arguments, cause):
+    done = policyhub(home, *arguments.split(), check=False)
+    assert (done.returncode != 0, done.stdout) == (True, "")
+    assert cause in done.stderr and "Traceback" not in done.stderr
+
+
+def in_new_process(home, code):
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=environment(home), cwd=ROOT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def test_the_web_process_loads_no_ml_library_and_quick_training_no_torch(home):
+    start = "import sys; from policyhub.site.startup import start_django; start_django()"
+    loaded = in_new_process(home, f"{start}; import policyhub.site.urls; print(*sys.modules)")
+    assert not {"torch", "transformers", "sklearn", "small_text"} & set(loaded)
+    loaded = in_new_process(home, f"{start}; import modeling.training; print(*sys.modules)")
+    assert {"torch", "small_text"} & set(loaded) == {"small_text"}
+
+
+def test_the_migrations_match_the_models(home):
+    done = policyhub(home, "makemigrations", "--check", command=[sys.executable, ROOT / "manage.py"])
+    assert "No changes" in done.stdout

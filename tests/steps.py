@@ -1,0 +1,86 @@
+"""Short ways to take the product's steps, through the functions that pages and commands call."""
+
+import csv
+import io
+import uuid
+
+import pytest
+from django.core.files.base import ContentFile
+
+from analytics.exports import Wanted, export_csv
+from annotation.codebooks import editing
+from annotation.codebooks.lookup import find_codebook
+from annotation.codebooks.paths import parse_outline
+from annotation.codebooks.scheme import scheme_of
+from annotation.coding import answers, queue
+from annotation.exchange import batches
+from annotation.exchange.importing import request_import
+from annotation.exchange.options import Options
+from modeling.triggers import request_training
+from policyhub.core.jobs.run import run_here
+from policyhub.core.models import Job
+from tests.running import SHARED
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared data is absent")
+
+
+def table(rows):
+    stream = io.StringIO()
+    csv.writer(stream).writerows(rows)
+    return stream.getvalue()
+
+
+def plain_units(count, prefix="u"):
+    return table([["id", "text"], *([f"{prefix}{n}", f"第{n}条 text {prefix}{n}"] for n in range(count))])
+
+
+def load(project, content, name="units.csv", **options):
+    data = content if isinstance(content, bytes) else content.encode()
+    batch = batches.store(project, None, [ContentFile(data, name=name)], Options(**options))
+    return run_here(request_import(batch, send=False))
+
+
+def run_waiting_jobs():
+    for job in Job.objects.filter(state=Job.State.QUEUED).order_by("pk"):
+        run_here(job)
+
+
+def codebook_of(project, name=None):
+    return find_codebook(project, name)
+
+
+def write_codebook(project, author, outline="A\nB\nC", name="Topics", scope="passages", **rules):
+    codebook = editing.create_codebook(project, author, name, scope, "topic", parse_outline(outline), **rules)
+    run_waiting_jobs()
+    return codebook
+
+
+def choice(codebook, *names, dimension=0):
+    tree = scheme_of(codebook).trees[dimension]
+    ids = {node.full_name: node.label.pk for node in tree.nodes}
+    return {tree.key: [ids[name] for name in names]}
+
+
+def submit(codebook, user, item_id, labels, key=None):
+    answers.submit(
+        codebook, user, item=item_id, labels=labels, revision=codebook.revision, key=key or uuid.uuid4()
+    )
+
+
+def answer_next(codebook, user, *names):
+    lease = queue.take_next(codebook, user)
+    submit(codebook, user, lease.item_id, choice(codebook, *names))
+    return lease
+
+
+def train(project, seed=0):
+    return run_here(request_training(codebook_of(project), seed, send=False))
+
+
+def export_bytes(project, codebook=None, **wanted):
+    return b"".join(export_csv(project, codebook_of(project, codebook), Wanted(**wanted)))
+
+
+def exported(project, column=None, **options):
+    rows = list(csv.DictReader(io.StringIO(export_bytes(project, **options).decode("utf-8-sig"), newline="")))
+    return [row[column] for row in rows] if column else rows
