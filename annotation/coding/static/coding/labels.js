@@ -1,7 +1,7 @@
 // The label trees: what is ticked, hotkeys, and finding a label by typing.
 
-// A, B, N and S are commands.
-const HOTKEYS = "1234567890qwertyuiopdfghjklzxcvm";
+// A, B, N and S are commands, and O looks like 0.
+const HOTKEYS = "1234567890qwertyuipdfghjklzxcvm";
 
 const inputOf = (option) => option.querySelector("input");
 const optionsIn = (element) => [...element.querySelectorAll(".option")];
