@@ -1,6 +1,7 @@
 """The training job: learn from the final answers, predict every unit, rank the queue."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -179,4 +180,5 @@ def _prune(live: ModelVersion) -> None:
     """A few older files stay, as an export may still be reading one."""
     for path in live.predictions_path.parent.iterdir():
         if path.suffix != ".npy" or int(path.stem) <= live.number - FILES_KEPT:
-            path.unlink()
+            with suppress(PermissionError):  # Windows keeps a file that is open
+                path.unlink()

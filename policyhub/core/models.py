@@ -1,6 +1,7 @@
 from django.contrib.auth.models import AbstractUser
 from django.core.validators import RegexValidator
 from django.db import models
+from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
 
 
@@ -25,6 +26,15 @@ class Project(models.Model):
     title = models.CharField(_("title"), max_length=200)
     is_sample = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                Lower("name"),
+                name="project_name_in_any_case",
+                violation_error_message=_("There is already a project with this short name."),
+            )
+        ]
 
 
 class Role(models.IntegerChoices):

@@ -1,6 +1,7 @@
 """The `policyhub` command's arguments. The work is in `commands`, loaded only once there is some."""
 
 import io
+import signal
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -121,6 +122,7 @@ def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl-C
     try:
         cli()
     except (Refusal, OSError) as error:

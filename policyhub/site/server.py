@@ -2,9 +2,7 @@
 
 import ipaddress
 import logging
-import signal
 import socket
-import sys
 import threading
 
 import click
@@ -28,20 +26,22 @@ def serve(host: str, port: int) -> None:
     listener = _listen(host, port)
     address, port = listener.getsockname()[:2]
     bound = ipaddress.ip_address(address)
-    name = socket.gethostname() if bound.is_unspecified else f"[{host}]" if ":" in host else host
+    name = "localhost" if bound.is_unspecified else f"[{host}]" if ":" in host else host
     # On a network, people reach it by names that cannot be known here.
     settings.ALLOWED_HOSTS = [*settings.LOOPBACK_HOSTS, name] if bound.is_loopback else ["*"]
     server = create_server(get_wsgi_application(), sockets=[listener], threads=WEB_THREADS, ident="")
 
     stopping = threading.Event()
     supervisor = threading.Thread(target=_supervise, args=[stopping])
-    signal.signal(signal.SIGTERM, lambda *signal_and_frame: sys.exit(0))
     try:
         supervisor.start()
         site = f"http://{name}:{port}"
         click.echo(f"PolicyHub is running at {site}/ with its data in {settings.HOME}. Ctrl-C stops it.")
         if not bound.is_loopback:
-            click.echo("It is open to the network over plain HTTP: use it only on a network that you trust.")
+            click.echo(
+                f"Others reach it by this computer's name ({socket.gethostname()}) or address, over plain "
+                "HTTP: use it only on a network that you trust."
+            )
         if token := accounts.setup_token():
             link = site + reverse("setup", args=[token])
             click.echo(f"Make the first administrator with this one-time link:\n\n  {link}\n")

@@ -46,13 +46,14 @@ def enqueue(
     return job
 
 
-def claim(job_id: int) -> Job | None:
+def claim(job_id: int, last_attempt: bool = False) -> Job | None:
     """Start a waiting job, unless someone else has, or another job holds its lock."""
+    attempt = F("attempt") + (MAX_ATTEMPTS if last_attempt else 1)
     now = timezone.now()
     try:
         with writing():
             claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
-                state=Job.State.RUNNING, attempt=F("attempt") + 1, started_at=now, heartbeat_at=now
+                state=Job.State.RUNNING, attempt=attempt, started_at=now, heartbeat_at=now
             )
             return Job.objects.get(pk=job_id) if claimed else None
     except IntegrityError:
@@ -74,7 +75,7 @@ def interrupted(job: Job) -> None:
     """Its process is gone. Running twice does no harm, so it is tried again, a few times."""
     if job.attempt >= MAX_ATTEMPTS:
         with translation.override(job.language):
-            finish(job, Job.State.FAILED, _("The job's process kept stopping. It may be short of memory."))
+            finish(job, Job.State.FAILED, _("The job's process was stopped. It may have run out of memory."))
     elif this_attempt(job).update(state=Job.State.QUEUED, progress=0, heartbeat_at=timezone.now()):
         _send(job)
 

@@ -77,7 +77,8 @@ def execute(job: Job, listener: Listener | None = None) -> None:
 def run_here(job: Job, listener: Listener | None = None) -> str:
     """Do a job without a worker, once its lock is free. Returns its result, or refuses with its error."""
     while job.is_active:
-        if claimed := lifecycle.claim(job.pk):
+        # If this command is killed, its import must not run days later, over newer labels.
+        if claimed := lifecycle.claim(job.pk, last_attempt=True):
             execute(claimed, listener)
         else:
             if listener:

@@ -65,6 +65,13 @@ def test_a_lost_message_is_sent_again_and_a_damaged_one_is_passed_over(
         assert broker.default_channel.basic_get("default", no_ack=True).payload[0] == [job.pk]
 
 
+def test_a_killed_commands_job_is_not_run_later(project):
+    lifecycle.claim(enqueue(project, word="a").pk, last_attempt=True)
+    make_stale()
+    lifecycle.recover()
+    assert Job.objects.get().state == "failed"
+
+
 def test_a_refusal_is_the_jobs_message(project):
     with pytest.raises(Refusal, match=r"^Row 3 is bad$"):
         run.run_here(enqueue(project, tasks.refuse))

@@ -4,6 +4,7 @@ import { Labels } from "./labels.js";
 import { call, newKey, Refused } from "./server.js";
 
 const LOOK_AGAIN_MS = 3000;
+const LONG_TEXT = 400; // characters
 
 const page = document.getElementById("workbench");
 const element = (id) => document.getElementById(id);
@@ -55,7 +56,8 @@ function show(next, choice = null) {
   element("document-title").textContent = title === unit.text ? "" : title;
   element("headings").replaceChildren(...unit.headings.map((heading) => make("li", heading)));
   element("text").textContent = unit.text;
-  element("text").scrollTop = 0;
+  element("text").classList.toggle("long", unit.text.length > LONG_TEXT);
+  scrollTo(0, 0);
   element("metadata").replaceChildren(
     ...Object.entries(fields).map(([name, value]) => {
       const pair = make("div", "");
@@ -152,7 +154,7 @@ addEventListener("keydown", (event) => {
   // 229 is Safari's Enter that ends an input method's composition.
   if (event.isComposing || event.keyCode === 229 || event.ctrlKey || event.metaKey || event.altKey) return;
   const key = event.key.toLowerCase();
-  const step = unit && event.target !== element("text") && { arrowdown: 1, arrowup: -1 }[key];
+  const step = unit && { arrowdown: 1, arrowup: -1 }[key];
   const action = step
     ? () => labels.move(step)
     : event.target === labels.filter
