@@ -1,5 +1,7 @@
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.http.request import split_domain_port
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
@@ -22,7 +24,9 @@ def team(request: HttpRequest, member: Member) -> HttpResponse:
     for membership in member.project.memberships.select_related("user").order_by("-role", "pk"):
         path = accounts.invitation_path(member.user, membership.user)
         rows.append((membership, path and request.build_absolute_uri(path)))
-    return TemplateResponse(request, "core/team.html", {"form": form, "rows": rows, "roles": Role.choices})
+    on_loopback = split_domain_port(request.get_host())[0] in settings.LOOPBACK_HOSTS
+    context = {"form": form, "rows": rows, "roles": Role.choices, "on_loopback": on_loopback}
+    return TemplateResponse(request, "core/team.html", context)
 
 
 @project_view(Role.MANAGER)

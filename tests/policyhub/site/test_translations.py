@@ -11,9 +11,8 @@ from tests.running import ROOT, policyhub
 def test_every_string_of_the_interface_is_in_chinese_too(tmp_path):
     for folder in "policyhub", "annotation", "modeling", "analytics", "templates":
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    policyhub(
-        tmp_path / "home", "makemessages", "--locale", "zh_Hans", command=[sys.executable, "-m", "django"]
-    )
+    shutil.copy(ROOT / "manage.py", tmp_path)  # run from there, it finds the copy's settings
+    policyhub(tmp_path / "home", "makemessages", "--locale", "zh_Hans", command=[sys.executable, "manage.py"])
     with (tmp_path / "policyhub/locale/zh_Hans/LC_MESSAGES/django.po").open("rb") as stream:
         messages = [message for message in read_po(stream) if message.id]
     assert len(messages) > 100
