@@ -24,11 +24,8 @@ AXES: dict[str, Any] = {
 }
 
 
-def shares_by_year(rows: list[dict[str, Any]], names: dict[str, str], thin_below: int) -> str:
-    """A line for each label in `names`, over bars that show how many units each year rests on.
-
-    A year with fewer than `thin_below` units gets faint dots, and the lines pass it by.
-    """
+def shares_by_year(rows: list[dict[str, Any]], names: dict[str, str]) -> str:
+    """A line for each label in `names`, over bars that show how many units each year rests on."""
     import altair as alt  # both are slow to load, and most processes draw nothing
     import vl_convert
 
@@ -37,7 +34,7 @@ def shares_by_year(rows: list[dict[str, Any]], names: dict[str, str], thin_below
             "year": int(row["group"]),
             "label": names[row["label"]],
             "share": row["share"],
-            "kind": "thin" if row["units"] < thin_below else "exact" if row["basis"] == EXACT else "estimate",
+            "exact": row["basis"] == EXACT,
         }
         for row in rows
         if row["group"] and row["label"] in names and row["share"] is not None
@@ -55,19 +52,16 @@ def shares_by_year(rows: list[dict[str, Any]], names: dict[str, str], thin_below
         y=alt.Y("share:Q", title=_("Share of units")).axis(format=".0%", tickCount=6),
         color=alt.Color("label:N", scale=palette, legend=None),
     )
-    faint = shares.transform_filter(alt.datum.kind == "thin").mark_circle(opacity=0.3, size=16, aria=False)
-    lines = shares.transform_filter(alt.datum.kind != "thin").mark_line(strokeWidth=2, aria=False)
-    hollow = shares.transform_filter(alt.datum.kind == "estimate").mark_point(
-        fill="white", opacity=1, size=34, aria=False
-    )
-    solid = shares.transform_filter(alt.datum.kind == "exact").mark_circle(opacity=1, size=52, aria=False)
+    lines = shares.mark_line(strokeWidth=2, aria=False)
+    hollow = shares.transform_filter("!datum.exact").mark_point(fill="white", opacity=1, size=34, aria=False)
+    solid = shares.transform_filter("datum.exact").mark_circle(opacity=1, size=52, aria=False)
     bars = (
         alt.Chart(alt.NamedData("units"), width=WIDTH, height=56)
         .mark_bar(color="#b9c2cc", size=min(28, 0.7 * WIDTH / (last - first + 1)), aria=False)
         .encode(x=year, y=alt.Y("units:Q", title=_("Units")).axis(tickCount=2))
     )
     chart = (
-        alt.vconcat(faint + lines + hollow + solid, bars, spacing=8)
+        alt.vconcat(lines + hollow + solid, bars, spacing=8)
         .configure(font=FONT, background="transparent")
         .configure_view(stroke=None)
         .configure_axis(**AXES)

@@ -36,9 +36,12 @@ def report_context(codebook: Codebook, tree: Tree, parent: Node | None) -> dict[
         "bases": {row["basis"] for row in rows},
         "units": overall[0]["units"],
         "labelled": max(row["labelled"] for row in overall),
-        "left_out": min(row["units"] - row["labelled"] - row["predicted"] for row in overall),
+        "unjudged": max(row["labelled"] for row in overall) - min(row["labelled"] for row in overall),
+        "left_out": max(row["units"] - row["labelled"] - row["predicted"] for row in overall),
         "undated": rows[-1]["units"] if report.groups[-1] is None else 0,
-        "chart": charts.shares_by_year(rows, names, thin_below) if sizes else "",
+        "chart": charts.shares_by_year([row for row in rows if row["units"] >= thin_below], names)
+        if sizes
+        else "",
         "legend": list(zip(names.values(), charts.COLOURS, strict=False)),
         "not_charted": len(level) - len(names),
         "columns": [rows[start] for start in newest_first],

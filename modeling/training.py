@@ -30,6 +30,8 @@ from policyhub.core.jobs.run import Run
 PREDICTION_BATCH = 2000
 MIN_SAMPLE_FOR_SCORES = 50
 MIN_UNITS_FOR_SCORES = 10
+MAX_UNCOVERED = 0.05
+SUGGEST_FROM = 0.5
 FILES_KEPT = 3
 
 
@@ -97,8 +99,8 @@ def _fit(run: Run, codebook: Codebook, seed: int) -> Trained:
     unit_ids = np.unique(np.concatenate([each.unit_ids for each in labelled.values()]))
     tasks = []
     for tree, own in labelled.items():
-        spread, choosable = own.spread_over(unit_ids), np.array([tree.is_choosable(n) for n in tree.nodes])
-        tasks.append(Task(tree.dimension.multi_label, within(tree), choosable, spread.chosen, spread.judged))
+        spread = own.spread_over(unit_ids)
+        tasks.append(Task(tree.dimension.multi_label, within(tree), spread.chosen, spread.judged))
     texts, documents = zip(*_read_units(unit_ids), strict=True)
     model = QuickModel(
         texts,
@@ -113,16 +115,22 @@ def _scores(codebook: Codebook, trained: Trained) -> list[dict[str, Any]]:
     """From the random sample, each draw weighted; until that is large enough, from all final answers."""
     sampled = sample.weights(codebook)
     weights = np.array([sampled.get(pk, 0.0) for pk in trained.unit_ids.tolist()])
+    covers_corpus = sample.summarise(codebook).uncovered <= MAX_UNCOVERED * Item.objects.of(codebook).count()
     scores = []
     for index, (tree, task) in enumerate(zip(trained.trees, trained.tasks, strict=True)):
         answered = task.judged.any(axis=1)
-        from_sample = np.count_nonzero(weights * answered) >= MIN_SAMPLE_FOR_SCORES
+        from_sample = covers_corpus and _effective_size(weights * answered) >= MIN_SAMPLE_FOR_SCORES
         tested = np.where(answered, weights if from_sample else 1.0, 0.0)
         if (units := int(np.count_nonzero(tested))) >= MIN_UNITS_FOR_SCORES:
             micro, macro = trained.model.evaluate(index, tested)
             basis = {"dimension": tree.dimension.pk, "units": units, "from_sample": bool(from_sample)}
             scores.append({**basis, "micro_f1": micro, "macro_f1": macro})
     return scores
+
+
+def _effective_size(weights: NDArray[np.float64]) -> float:
+    """Kish's: a few units with large weights make a large sample a small one."""
+    return float(weights.sum() ** 2 / (weights @ weights)) + 1e-6 if weights.any() else 0
 
 
 def _predict_all(
@@ -166,14 +174,15 @@ def _predict(trained: Trained, unit_ids: NDArray[np.int64], texts: list[str]) ->
 
 
 def _suggestions(predictions: Predictions, trees: list[Tree], unit_ids: NDArray[np.int64]) -> list[Choice]:
-    chosen = {tree: predictions.of(tree, unit_ids)[1] for tree in trees}
-    return [
-        {
-            tree.key: [tree.nodes[column].label.pk for column in np.flatnonzero(chosen[tree][row])]
-            for tree in trees
-        }
-        for row in range(len(unit_ids))
-    ]
+    """The likeliest predicted label, and others that are more likely than not: the fewest to correct."""
+    suggestions: list[Choice] = [{} for _unit in unit_ids]
+    for tree in trees:
+        for choice, probabilities, chosen in zip(suggestions, *predictions.of(tree, unit_ids), strict=True):
+            offered = [column for column in np.flatnonzero(chosen) if tree.is_choosable(tree.nodes[column])]
+            if offered or not chosen.any():
+                least = min(SUGGEST_FROM, probabilities[offered].max(initial=0))
+                choice[tree.key] = [tree.nodes[c].label.pk for c in offered if probabilities[c] >= least]
+    return suggestions
 
 
 def _prune(live: ModelVersion) -> None:

@@ -20,14 +20,18 @@ def train(run: Run, codebook_id: int, seed: int) -> str:
 
 def request_training(codebook: Codebook, seed: int = 0, send: bool = True) -> Job:
     """One run at a time for each codebook; requests that arrive meanwhile fold into one."""
+    lock = f"train:{codebook.pk}"
     with writing():
         changes = Queue.objects.get(pk=codebook.pk).changes
         Loop.objects.update_or_create(codebook=codebook, defaults={"changes_seen": changes})
+        if not send:  # a waiting run would later replace this one, seed and all
+            for waiting in Job.objects.filter(lock=lock, state=Job.State.QUEUED):
+                lifecycle.cancel(waiting)
         return lifecycle.enqueue(
             train,
             codebook.project,
             title=_("Train the model of %s") % codebook.name,
-            lock=f"train:{codebook.pk}",
+            lock=lock,
             send=send,
             codebook_id=codebook.pk,
             seed=seed,

@@ -165,4 +165,8 @@ def describe_label(label: Label, author: User, name: str, second_name: str, defi
         siblings = label.dimension.labels.filter(parent=label.parent_id).exclude(pk=label.pk)
         if any(fold(sibling.name) == fold(name) for sibling in siblings):
             raise Refusal(_("There is already a label named “%s” here.") % name)
-        Label.objects.filter(pk=label.pk).update(name=name, second_name=second_name, definition=definition)
+        label.refresh_from_db()
+        if name != label.name:
+            label.former_names.append(label.name)
+        label.name, label.second_name, label.definition = name, second_name, definition
+        label.save()

@@ -45,6 +45,7 @@ class Label(models.Model):
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     name = models.TextField()
     second_name = models.TextField(blank=True, help_text="The name in a second language.")
+    former_names = models.JSONField(default=list, help_text="So that older tables still find it.")
     definition = models.TextField(blank=True)
     revision = models.PositiveIntegerField(help_text="The revision that added it.")
     imported = models.BooleanField(default=False, help_text="Was it found in an imported table?")

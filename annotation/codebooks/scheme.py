@@ -74,8 +74,15 @@ class Tree:
     def judged_all(self, revision: int, imported: bool) -> bool:
         return revision >= (self.newest_made_here if imported else self.newest)
 
-    def checked(self, label_ids: Iterable[int]) -> list[int]:
-        """The ids in their stored form, if the dimension's rules allow this choice."""
+    def was_leaf(self, node: Node) -> bool:
+        children = (other.label for other in self.nodes if other.label.parent_id == node.label.pk)
+        return all(child.revision > node.label.revision for child in children)
+
+    def checked(self, label_ids: Iterable[int], former_leaves: bool = False) -> list[int]:
+        """The ids in their stored form, if the dimension's rules allow this choice.
+
+        With `former_leaves`, a label may stand alone if it got its children later, as in older answers.
+        """
         chosen = sorted(set(label_ids))
         if not all(pk in self.position for pk in chosen):
             raise Refusal(_("A chosen label is not in “%s”. Reload the page.") % self.dimension.name)
@@ -85,7 +92,7 @@ class Tree:
                 % {"dimension": self.dimension.name, "labels": self.format(chosen)}
             )
         for node in map(self.node, chosen):
-            if not self.is_choosable(node):
+            if not (self.is_choosable(node) or (former_leaves and self.was_leaf(node))):
                 raise Refusal(_("“%s” cannot be chosen alone. Choose a label under it.") % node.full_name)
         return chosen
 

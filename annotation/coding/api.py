@@ -14,7 +14,7 @@ from annotation.codebooks.scheme import scheme_of
 from annotation.coding import answers, queue, sample
 from annotation.coding.models import Lease
 from annotation.corpus import metadata
-from annotation.corpus.models import Unit
+from annotation.corpus.models import STANDARD_FIELDS, Unit
 from policyhub.core.access import Member, project_view
 from policyhub.core.database import writing
 from policyhub.core.models import ACTIVE_STATES, Job, Role
@@ -89,7 +89,10 @@ def _reply(member: Member, codebook: Codebook, lease: Lease | None) -> Response:
         "number": number,
         "headings": headings or [],
         "text": text,
-        "metadata": metadata.merge(fields),
+        # The user's own fields stay out: one may hold an earlier coder's labels.
+        "metadata": {
+            name: value for name, value in metadata.merge(fields).items() if name in STANDARD_FIELDS
+        },
         "dimensions": [tree.key for tree in queue.open_dimensions(scheme_of(codebook), lease.item_id)],
         "reason": lease.reason,
         "suggested": lease.suggested,

@@ -44,6 +44,7 @@ class Summary:
     size: int
     unresolved: int
     not_blind: int
+    uncovered: int = 0  # units of draws that have no unit in the sample yet
 
 
 def summarise(codebook: Codebook) -> Summary:
@@ -51,7 +52,10 @@ def summarise(codebook: Codebook) -> Summary:
     suggested = FinalAnswer.objects.filter(item=OuterRef("pk"), blind=False)
     size = items.count()
     resolved = items.filter(state=Item.State.FINAL, vacancies=0).count()
-    return Summary(size, size - resolved, items.filter(Exists(suggested)).count())
+    uncovered = Item.objects.of(codebook).exclude(
+        draw__in=set(items.values_list("draw", flat=True).distinct())
+    )
+    return Summary(size, size - resolved, items.filter(Exists(suggested)).count(), uncovered.count())
 
 
 def hold_frontiers(codebook: Codebook) -> None:

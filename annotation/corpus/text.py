@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from policyhub.core.errors import Refusal
 
-# Western code pages must be asked for: among the candidates, they turn Chinese labels beside English
+# Western code pages and Big5 must be asked for: among the candidates, they turn GBK beside English
 # text into nonsense without an error.
 DETECTED_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030"]
 

@@ -14,13 +14,14 @@ from annotation.codebooks.editing import discard_hidden
 from annotation.coding.models import Answer, Decision, Item
 from annotation.corpus.models import Import, Original
 from annotation.corpus.text import clean
+from annotation.exchange.lines import check_size
 from annotation.exchange.options import Options
 from annotation.exchange.reading import Reading, refusals_naming
-from annotation.exchange.tables import check_size
 from policyhub.core.database import chunks, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.models import ACTIVE_STATES, Project, User
 
+FILES_PREVIEWED = 5
 PREVIEW_ROWS = 2000
 UNFINISHED_KEPT = timedelta(days=7)
 

@@ -47,6 +47,7 @@ class OptionsForm(forms.Form):
 
     def options(self, columns: list[Column], chosen: dict[str, str]) -> Options:
         """`columns` are as the page showed them. Only the roles that were changed are kept."""
+        chosen = {column.name: chosen[column.name] for column in columns if column.name in chosen}
         for column in columns:
             role = self.data.get(f"column:{column.name}")
             if role in ROLES and role != column.role:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from functools import cache, partial
-from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -11,23 +10,19 @@ from annotation.codebooks.models import Codebook
 from annotation.coding import finals, items, sample
 from annotation.coding.items import in_batches
 from annotation.coding.models import Item
+from annotation.corpus import metadata
 from annotation.corpus.documents import DocumentWriter, Text
 from annotation.corpus.models import VISIBLE, Import, Original, Unit
+from annotation.corpus.text import fold
 from annotation.exchange import batches, judgements
 from annotation.exchange.label_matching import LabelMatcher
-from annotation.exchange.reading import Reading, Row, refusals_naming
-from annotation.exchange.tables import refuse_row
+from annotation.exchange.reading import Reading, Row
+from annotation.exchange.recognition import Recogniser
 from policyhub.core.database import chunks, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Run
 
 DOCUMENTS_PER_BATCH = 10  # each one that is split brings dozens of units
-
-
-class Known(NamedTuple):
-    text: str
-    is_passage: bool
-    is_whole: bool
 
 
 class Importer:
@@ -46,16 +41,17 @@ class Importer:
         if self.options.split and not whole_documents:
             self._keep_labels_as_metadata()
             has_labels = False
-        texts = self._new_texts(whole_documents)
+        recogniser = self._recognise_rows(whole_documents)
         matcher = LabelMatcher(self.batch, list(self.readings.values()), self.options) if has_labels else None
 
-        documents = self._write_documents(texts)
+        documents = self._write_documents(recogniser.new_texts)
         if matcher:
             items.fill_queue(self.run, matcher.codebook, (0.5, 0.5))
         codebooks = list(self.batch.project.codebooks.all())
         draws = {each: items.write_draw(self.run, each, self.batch, (0.5, 0.65)) for each in codebooks}
         if matcher:
             self._write_labels(matcher)
+            self.counts["labels"] = matcher.labels_added
         samples = self._declared_samples(matcher) if self.options.random_sample else []
 
         self.run.progress(0.9, _("Finishing"))
@@ -66,6 +62,7 @@ class Importer:
                 matcher.publish()
                 for sampled, others in samples:
                     sample.declare(matcher.codebook, self.batch, sampled, others)
+            metadata.fill_in(recogniser.missing_fields)
             for unit_ids in chunks(documents.replaced_unit_ids, 500):
                 Unit.objects.filter(pk__in=unit_ids).update(retired=True)
             Import.objects.filter(pk=self.batch.pk).update(state=Import.State.SHOWN)
@@ -78,6 +75,9 @@ class Importer:
             self.run.progress(0.1 * index / len(originals), _("Reading the files"))
             self.readings[original] = Reading(original.name)
             self.readings[original].read(batches.content_of(original), self.options)
+        found = {fold(column.name) for reading in self.readings.values() for column in reading.columns}
+        if unknown := [name for name in self.options.columns if fold(name) not in found]:
+            raise Refusal(_("No file has a column named “%s”.") % unknown[0])
 
     def _keep_labels_as_metadata(self) -> None:
         """A document's label is not true of each of its passages."""
@@ -87,32 +87,17 @@ class Importer:
                 row.fields |= {f"document_labels {name}".strip(): cell for name, cell in row.labels.items()}
                 row.labels = {}
 
-    def _new_texts(self, whole_documents: bool) -> list[Text]:
+    def _recognise_rows(self, whole_documents: bool) -> Recogniser:
         self.run.progress(0.1, _("Checking the rows"))
-        known, texts = self._known_units(), []
-        earlier_keys = set(known)
+        recogniser = Recogniser(self.batch.project, self.options.split, whole_documents)
         for original, reading in self.readings.items():
-            split = self.options.split or reading.is_document
-            with refusals_naming(reading.name):
-                for row in reading.rows:
-                    if row.key not in known and row.text is not None:
-                        known[row.key] = Known(row.text, not split, split or "document" not in row.fields)
-                        texts.append(Text(row.key, row.text, row.fields, row.headings, split, original.pk))
-                    self.counts["known"] += row.key in earlier_keys and not row.coder
-                    if cause := _misfit(row, known.get(row.key), whole_documents):
-                        raise refuse_row(row.number, cause % row.key[:60])
-        return texts
-
-    def _known_units(self) -> dict[str, Known]:
-        units = Unit.objects.current().filter(project=self.batch.project)
-        keys = (
-            {row.key for reading in self.readings.values() for row in reading.rows} if units.exists() else ()
+            recogniser.take(original, reading)
+        self.counts.update(
+            known=recogniser.known_rows,
+            differing=recogniser.differing_rows,
+            completed=len(recogniser.missing_fields),
         )
-        return {
-            key: Known(*values)
-            for chunk in chunks(keys, 500)
-            for key, *values in units.filter(key__in=chunk).values_list("key", *Known._fields)
-        }
+        return recogniser
 
     def _write_documents(self, texts: list[Text]) -> DocumentWriter:
         writer = DocumentWriter(self.batch, texts)
@@ -167,16 +152,3 @@ class Importer:
                 samples.append((list(sampled), list(set(item_ids.values()) - sampled)))
                 self.counts["sampled"] += len(sampled)
         return samples
-
-
-def _misfit(row: Row, unit: Known | None, whole_documents: bool) -> str:
-    """Why the row cannot belong to the unit that has its id, with %s for the id; or nothing."""
-    if unit is None:
-        return _("no unit has the id “%s”. Import the texts first.")
-    if row.text not in (None, unit.text):
-        return _("the id “%s” already belongs to another text. Give this row a new id.")
-    if row.labels and whole_documents and not unit.is_whole:
-        return _("“%s” is a passage, but the codebook labels whole documents.")
-    if row.labels and not whole_documents and not unit.is_passage:
-        return _("“%s” is a whole document, but the codebook labels passages.")
-    return ""

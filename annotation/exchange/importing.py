@@ -73,7 +73,10 @@ def _catch_up(run: Run, batch: Import, new_finals: int = 0) -> None:
 def _summary(counts: Counter[str]) -> str:
     sentences = {
         "units": _("Units added: %d."),
-        "known": _("Rows already in the project, whose text and metadata stay as they are: %d."),
+        "known": _("Rows already in the project: %d."),
+        "completed": _("Of these, rows that filled in missing metadata: %d."),
+        "differing": _("Of these, rows with other metadata, which was not taken over: %d."),
+        "labels": _("Labels added to the codebook: %d."),
         "decisions": _("Units given labels: %d."),
         "answers": _("Coders' answers added: %d."),
         "overruled": _("Labels left out because a reviewer has decided otherwise: %d."),

@@ -20,19 +20,21 @@ def coder_account(project: Project, name: str) -> User:
 def write_decisions(batch: Import, scheme: Scheme, given: Sequence[tuple[int, Choice]]) -> Counter[str]:
     """`given` holds item ids with their labels. Counts `decisions` written and `overruled` ones."""
     finals = stored_finals([item_id for item_id, _choice in given])
-    trees = {tree.key: tree for tree in scheme.trees}
+    last_imported: dict[int, Choice] = defaultdict(dict)
+    earlier = Decision.objects.filter(item__in=[item_id for item_id, _choice in given], reviewer=None)
+    for item_id, choice in earlier.order_by("pk").values_list("item", "labels"):
+        last_imported[item_id] |= choice
     rows, overruled = [], 0
     for item_id, choice in given:
         news = {}
         for key, labels in choice.items():
             final = finals[item_id].get(int(key))
+            # Neither the same file nor an export of the team's own answers says anything new. As a
+            # decision it would undo later work, and turn "not judged for a newer label" into "no".
+            echoes_the_team = final and final.labels == labels and not final.imported
             if final and final.source == FinalAnswer.Source.REVIEWER:
                 overruled += final.labels != labels
-            # An export that comes back must not turn "not judged for a newer label" into "no".
-            elif not (final and final.labels == labels) or (
-                final.source == FinalAnswer.Source.ANSWERS
-                and trees[key].judged_all(final.revision, final.imported)
-            ):
+            elif not echoes_the_team and last_imported[item_id].get(key) != labels:
                 news[key] = labels
         if news:
             rows.append({"item_id": item_id, "labels": news})

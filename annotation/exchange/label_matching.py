@@ -1,19 +1,21 @@
 """From the label cells of a table to the label ids of a codebook, which may grow to take them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from django.utils.translation import gettext as _
 
 from annotation.codebooks import editing, paths
 from annotation.codebooks.lookup import find_codebook
-from annotation.codebooks.models import Codebook, Dimension
-from annotation.codebooks.scheme import MAIN_DIMENSION, Choice, Scheme, Tree, scheme_of
+from annotation.codebooks.models import Dimension
+from annotation.codebooks.scheme import MAIN_DIMENSION, Choice, Scheme, Tree
 from annotation.corpus.models import Import
 from annotation.corpus.text import fold
+from annotation.exchange.lines import refuse_row
 from annotation.exchange.options import Options
 from annotation.exchange.reading import MAIN, Reading, Row, refusals_naming
-from annotation.exchange.tables import refuse_row
+from annotation.exchange.spelling import Names, doubt_about, folded
 from policyhub.core.database import writing
 from policyhub.core.errors import Refusal
 
@@ -23,6 +25,8 @@ class LabelMatcher:
 
     def __init__(self, batch: Import, readings: Sequence[Reading], options: Options) -> None:
         self._batch = batch
+        self._options = options
+        self.labels_added = 0
         self._loosened: list[Dimension] = []
         self._trees: dict[str, Tree] = {}
         self._label_ids: dict[tuple[str, str], list[int]] = {}
@@ -32,12 +36,15 @@ class LabelMatcher:
             for row in reading.rows:
                 for column, cell in row.labels.items():
                     self._cells[column].setdefault(cell, (reading.name, row.number))
+        self._gappy = {
+            c for c in self._cells if any(c not in row.labels for each in readings for row in each.rows)
+        }
 
         with writing():
             self.codebook = find_codebook(batch.project, options.codebook) or batch.project.codebooks.create(
                 name=options.codebook or _("Imported labels"), grows_by_import=True
             )
-            dimensions = self._dimensions(options)
+            dimensions = self._dimensions()
             grown = [
                 self._grow(d, column) for column, d in dimensions.items() if self.codebook.grows_by_import
             ]
@@ -56,12 +63,12 @@ class LabelMatcher:
         if self.changes_codebook:
             editing.publish_revision(self.codebook, self._batch.author, "import", batch=self._batch.pk)
 
-    def _dimensions(self, options: Options) -> dict[str, Dimension]:
+    def _dimensions(self) -> dict[str, Dimension]:
         """The dimension that each label column answers."""
-        scheme = Scheme(self.codebook.pk, 0) if not self.codebook.revision else scheme_of(self.codebook)
+        scheme = Scheme(self.codebook.pk, self.codebook.revision)
         named = {fold(column) for column in self._cells}
         main = scheme.main and scheme.main.dimension.name
-        main = options.dimension or (main if main and fold(main) not in named else MAIN_DIMENSION)
+        main = self._options.dimension or (main if main and fold(main) not in named else MAIN_DIMENSION)
         known = {fold(dimension.name): dimension for dimension in self.codebook.dimensions.all()}
         dimensions = {}
         for column in sorted(self._cells, key=bool):
@@ -78,17 +85,23 @@ class LabelMatcher:
 
     def _grow(self, dimension: Dimension, column: str) -> bool:
         """Add the column's new labels, and loosen the rules as far as its cells need."""
-        cells = [paths.parse_cell(cell) or [] for cell in self._cells[column]]
-        found = dict.fromkeys(path for cell in cells for path in cell)
-        added = editing.write_labels(dimension, sorted(found, key=_folded), imported=True)
+        before = Names(Tree(dimension, dimension.labels.order_by("pk")))
+        cells = [
+            [before.present(path) for path in paths.parse_cell(cell) or []] for cell in self._cells[column]
+        ]
+        found = list(dict.fromkeys(path for cell in cells for path in cell))
+        if column == MAIN and not self._options.dimension:
+            self._refuse_another_dimensions_labels(found, before)
+        added = editing.write_labels(dimension, sorted(found, key=folded), imported=True)
+        self.labels_added += added
         tree = Tree(dimension, dimension.labels.order_by("pk"))
         if not tree.nodes:
             raise Refusal(_("“%s” has only (none), so there are no labels to make it from.") % dimension.name)
-        self._refuse_other_separators(column, tree)
-        parents = {_folded(node.path) for node in tree.nodes if not node.is_leaf}
+        self._refuse_slips(column, before, tree)
+        parents = {folded(node.path) for node in tree.nodes if not node.is_leaf}
         rules = (
-            dimension.multi_label or any(len(set(map(_folded, cell))) > 1 for cell in cells),
-            dimension.parents_allowed or any(_folded(path) in parents for path in found),
+            dimension.multi_label or any(len(set(map(folded, cell))) > 1 for cell in cells),
+            dimension.parents_allowed or any(folded(path) in parents for path in found),
         )
         if rules == (dimension.multi_label, dimension.parents_allowed):
             return bool(added)
@@ -96,56 +109,51 @@ class LabelMatcher:
         self._loosened.append(dimension)
         return True
 
-    def _refuse_other_separators(self, column: str, tree: Tree) -> None:
-        """Beside the labels A and B, “A; B” means both, and must not become a third label."""
-        names = {fold(node.full_name) for node in tree.nodes}
-        older = {fold(node.full_name) for node in tree.nodes if node.label.revision <= self.codebook.revision}
-        for cell, (file_name, row_number) in self._cells[column].items():
-            for separator in set(fold(cell)) & set(";,、"):
-                parts = [part for part in fold(cell).split(separator) if part]
-                if len(parts) > 1 and names.issuperset(parts) and fold(cell) not in older:
-                    with refusals_naming(file_name):
-                        cause = _("“%s” looks like several labels. Put | between labels.")
-                        raise refuse_row(row_number, cause % cell[:80])
+    def _refuse_slips(self, column: str, before: Names, tree: Tree) -> None:
+        all_names = {fold(node.full_name) for node in tree.nodes}
+        for cell in self._cells[column]:
+            with self._at(column, cell):
+                for path in paths.parse_cell(cell) or []:
+                    if not before.find(path) and (
+                        doubt := doubt_about(path, all_names, column in self._gappy)
+                    ):
+                        raise Refusal(doubt % paths.format_path(path)[:80])
+
+    def _refuse_another_dimensions_labels(self, found: list[paths.Path], own: Names) -> None:
+        """An export of one dimension names its column `labels`, like the main dimension's."""
+        for tree in (
+            [] if all(map(own.find, found)) else Scheme(self.codebook.pk, self.codebook.revision).trees
+        ):
+            if all(map(Names(tree).find, found)):
+                message = _("These labels belong to “%(name)s”. Name the column labels:%(name)s.")
+                raise Refusal(message % {"name": tree.dimension.name})
 
     def _match(self, column: str, tree: Tree) -> None:
         self._trees[column] = tree
-        spellings = _spellings(tree, self.codebook)
-        for cell, (file_name, row_number) in self._cells[column].items():
-            with refusals_naming(file_name):
-                try:
-                    label_ids = [_look_up(spellings, path, tree) for path in paths.parse_cell(cell) or []]
-                    self._label_ids[column, cell] = tree.checked(label_ids)
-                except Refusal as refusal:
-                    raise refuse_row(row_number, refusal) from refusal
+        names = Names(tree)
+        for cell in self._cells[column]:
+            with self._at(column, cell):
+                label_ids = [_look_up(names, path, tree) for path in paths.parse_cell(cell) or []]
+                self._label_ids[column, cell] = tree.checked(label_ids, former_leaves=True)
+
+    @contextmanager
+    def _at(self, column: str, cell: str) -> Iterator[None]:
+        """A refusal names the first file and row that have this cell."""
+        file_name, row_number = self._cells[column][cell]
+        with refusals_naming(file_name):
+            try:
+                yield
+            except Refusal as refusal:
+                raise refuse_row(row_number, refusal) from refusal
 
 
-def _folded(path: paths.Path) -> paths.Path:
-    return tuple(map(fold, path))
-
-
-def _spellings(tree: Tree, codebook: Codebook) -> dict[paths.Path, set[int]]:
-    """A person's codebook also knows a label by its second language, or by its last name alone."""
-    spellings = defaultdict(set)
-    if not codebook.grows_by_import:
-        for node in tree.nodes:
-            labels = [tree.node(pk).label for pk in node.lineage]
-            for path in (
-                _folded(node.path),
-                _folded(tuple(label.second_name or label.name for label in labels)),
-            ):
-                for spelling in path, path[-1:], (">".join(path),):
-                    spellings[spelling].add(node.label.pk)
-    return {**spellings, **{_folded(node.path): {node.label.pk} for node in tree.nodes}}
-
-
-def _look_up(spellings: dict[paths.Path, set[int]], path: paths.Path, tree: Tree) -> int:
-    label_ids = spellings.get(_folded(path), set())
-    names = {"label": paths.format_path(path), "dimension": tree.dimension.name}
+def _look_up(names: Names, path: paths.Path, tree: Tree) -> int:
+    label_ids = names.candidates(path)
+    words = {"label": paths.format_path(path), "dimension": tree.dimension.name}
     if not label_ids:
         raise Refusal(
-            _("“%(label)s” is not in “%(dimension)s”. Correct it, or add it to the codebook.") % names
+            _("“%(label)s” is not in “%(dimension)s”. Correct it, or add it to the codebook.") % words
         )
     if len(label_ids) > 1:
-        raise Refusal(_("“%(dimension)s” has several labels named “%(label)s”. Write its full path.") % names)
+        raise Refusal(_("“%(dimension)s” has several labels named “%(label)s”. Write its full path.") % words)
     return next(iter(label_ids))

@@ -1,8 +1,9 @@
 """Reading one file into checked rows. Nothing here touches a project."""
 
+import ast
 import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
@@ -16,8 +17,9 @@ from annotation.corpus.segmenter import find_title
 from annotation.corpus.text import clean, decode
 from annotation.exchange import tables
 from annotation.exchange.columns import DIMENSION, IGNORE, LABELS, Column, check_columns, read_header
+from annotation.exchange.lines import Line, Merged, refuse_row
 from annotation.exchange.options import Options
-from annotation.exchange.tables import Line, Table, refuse_row
+from annotation.exchange.tables import Table
 from policyhub.core.errors import Refusal
 
 MAX_ROWS = 2_000_000
@@ -46,6 +48,7 @@ class Reading:
     columns: list[Column] = field(default_factory=list)
     examples: dict[str, list[str]] = field(default_factory=dict)  # the first cells, by column name
     rows: list[Row] = field(default_factory=list)
+    rows_without_id: list[Row] = field(default_factory=list)
 
     def read(self, data: bytes, options: Options, limit: int = MAX_ROWS + 1) -> None:
         with refusals_naming(self.name):
@@ -66,7 +69,20 @@ class Reading:
             if not self.rows:
                 raise Refusal(_("The file has a header, but no rows."))
             _read_dates(self.rows, options.date_order, whole_file=len(lines) != limit)
-            _give_keys(self.rows)
+            self.rows_without_id = [row for row in self.rows if not row.key]
+            # The texts alone, so that the file stays known when it is labelled, or its columns are read anew.
+            self._give_keys(row.text or "" for row in self.rows)
+            _refuse_repeated_ids(self.rows)
+
+    def key_by_metadata_too(self) -> None:
+        self._give_keys(f"{row.text}\0{sorted(row.fields.items())}" for row in self.rows)
+
+    def _give_keys(self, content: Iterable[str]) -> None:
+        digest = _digest(content) if self.rows_without_id else ""
+        for place, row in enumerate(self.rows_without_id, 1):
+            if row.coder:
+                raise refuse_row(row.number, _("a coder's answer needs the id of its unit."))
+            row.key = f"{digest}-{place}"
 
 
 @contextmanager
@@ -109,17 +125,28 @@ def _rows(table: Table, columns: list[Column], lines: list[Line]) -> Iterator[Ro
                 )
             row = Row(number, "", None, {})
             for column, cell in zip(columns, cells, strict=False):
+                if column.role == "text" and isinstance(cell, Merged):
+                    raise Refusal(_("the text is merged with the row above. Give each unit one row."))
                 if not (cell and column.role != IGNORE and (cell := clean(cell))):
                     continue
                 if column.role not in (LABELS, DIMENSION):
                     _put(row, column, cell)
-                elif parse_labels(cell) is not None:
+                elif parse_labels(cell := _unlisted(cell)) is not None:
                     row.labels[MAIN if column.role == LABELS else column.field] = cell
             if not (row.text if has_text else row.key):
                 raise Refusal(_("the text is empty.") if has_text else _("the id is empty."))
         except Refusal as refusal:
             raise refuse_row(number, refusal) from refusal
         yield row
+
+
+def _unlisted(cell: str) -> str:
+    """pandas saves a list of labels as ['a', 'b']."""
+    if cell.startswith("[") and len(cell) < 10_000:
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            if isinstance(names := ast.literal_eval(cell), list):
+                return "|".join(map(str, names))
+    return cell
 
 
 def _put(row: Row, column: Column, cell: str) -> None:
@@ -160,14 +187,7 @@ def _read_dates(rows: list[Row], order: dates.Order | None, whole_file: bool) ->
             raise refuse_row(row.number, cause % written[:60]) from error
 
 
-def _give_keys(rows: list[Row]) -> None:
-    """A row with no id is known by the file's texts and metadata, however it is saved or labelled."""
-    if not all(row.key for row in rows):
-        content = _digest(f"{row.text}\0{sorted(row.fields.items())}" for row in rows)
-        for place, row in enumerate(rows, 1):
-            if row.coder and not row.key:
-                raise refuse_row(row.number, _("a coder's answer needs the id of its unit."))
-            row.key = row.key or f"{content}-{place}"
+def _refuse_repeated_ids(rows: list[Row]) -> None:
     first_row: dict[tuple[str, str], int] = {}
     for row in rows:
         earlier = first_row.setdefault((row.key, row.coder), row.number)

@@ -1,12 +1,10 @@
 """Files of each format, read into one shape: a header and numbered rows of text cells."""
 
 import csv
-import datetime
 import gzip
 import io
 import json
 import re
-import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -18,20 +16,19 @@ from django.utils.translation import gettext as _
 
 from annotation.codebooks.paths import format_path
 from annotation.corpus.text import decode, fold
-from annotation.exchange.columns import recognised
+from annotation.exchange.columns import read_header, recognised
 from annotation.exchange.formulas import unguard
+from annotation.exchange.lines import MAX_FILE_MB, Line, check_size, refuse_row
 from annotation.exchange.options import Options
+from annotation.exchange.workbooks import open_sheets, sheet_lines
 from policyhub.core.errors import Refusal
 
-MAX_FILE_MB = 500
 MAX_JSON_KEYS = 200
 HEADER_WITHIN = 30  # rows that are not empty
 JSON_LINES = (".jsonl", ".ndjson")
 TEXT_TABLES = (".csv", ".tsv", *JSON_LINES)
 WORKBOOKS = (".xlsx", ".xlsm")
 SEPARATORS = ",\t;|"
-
-Line = tuple[int, list[str]]  # the row's number as a spreadsheet or an editor shows it, and its cells
 
 csv.field_size_limit(MAX_FILE_MB * 2**20)
 
@@ -42,15 +39,6 @@ class Table:
     lines: Iterator[Line]
     # Only in CSV does a wrong number of cells tell of a stray separator or a cut-off file.
     fixed_width: bool = False
-
-
-def refuse_row(number: int, cause: object) -> Refusal:
-    return Refusal(_("Row %(row)d: %(cause)s") % {"row": number, "cause": cause})
-
-
-def check_size(size: int) -> None:
-    if size > MAX_FILE_MB * 2**20:
-        raise Refusal(_("The file holds more than %d MB, which is the limit. Divide it.") % MAX_FILE_MB)
 
 
 def read_table(name: str, data: bytes, options: Options, limit: int) -> Table | None:
@@ -69,7 +57,9 @@ def read_table(name: str, data: bytes, options: Options, limit: int) -> Table | 
         text = decode(data, options.encoding)
         # Excel saves tab-separated tables as .txt.
         first_cells = text.partition("\n")[0].split("\t")
-        return _read_separated(text, options) if recognised(first_cells, options.columns) > 1 else None
+        roles = {column.role for column in read_header(first_cells[:100], options.columns)}
+        is_table = len(first_cells) > 1 and ("text" in roles or recognised(first_cells, options.columns) > 1)
+        return _read_separated(text, options) if is_table else None
     raise Refusal(
         _("This kind of file cannot be read. Save it as CSV, TSV, XLSX, JSON Lines (.jsonl) or TXT.")
     )
@@ -98,7 +88,10 @@ def _filled(lines: Iterable[Line]) -> Iterator[Line]:
 def _header_place(head: list[Line], options: Options) -> int:
     """The first row with the most known names; if there are none, the first with the most cells."""
     known = [recognised(cells, options.columns) for _number, cells in head]
-    scores = known if any(known) else [sum(map(bool, cells)) for _number, cells in head]
+    # One known name in several different rows is data: a column that says 标题 or 正文, say.
+    rows_with_names = {tuple(cells) for (_number, cells), count in zip(head, known, strict=True) if count}
+    telling = max(known) > 1 or len(rows_with_names) == 1
+    scores = known if telling else [sum(map(bool, cells)) for _number, cells in head]
     return scores.index(max(scores))
 
 
@@ -176,20 +169,7 @@ def _json_cell(value: Any) -> str:
 
 
 def _read_workbook(data: bytes, options: Options) -> Table:
-    import openpyxl  # slow to import, and seldom needed
-
-    try:
-        unpacked_size = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        check_size(unpacked_size)
-        workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-    except Refusal:
-        raise
-    except Exception as error:  # openpyxl passes on whatever a damaged part raises
-        raise Refusal(
-            _("The workbook is damaged, needs a password, or is not XLSX. Save it again.")
-        ) from error
-
-    sheets = {sheet.title: sheet for sheet in workbook.worksheets}
+    sheets = open_sheets(data)
     if options.sheet:
         candidates = [name for name in sheets if fold(name) == fold(options.sheet)]
     else:
@@ -197,37 +177,9 @@ def _read_workbook(data: bytes, options: Options) -> Table:
             name: max((recognised(cells, options.columns) for _number, cells in head), default=-1)
             for name, sheet in sheets.items()
             if sheet.sheet_state == "visible"
-            for head in [islice(_filled(_sheet_lines(sheet)), HEADER_WITHIN)]
+            for head in [islice(_filled(sheet_lines(sheet)), HEADER_WITHIN)]
         }
         candidates = [name for name in known if known[name] > 0] or sorted(known, key=lambda n: -known[n])[:1]
     if len(candidates) != 1:
         raise Refusal(_("Say which sheet to read (--sheet): %s") % ", ".join(candidates or sheets))
-    return _find_header(_sheet_lines(sheets[candidates[0]]), options)
-
-
-def _sheet_lines(sheet: Any) -> Iterator[Line]:
-    sheet.reset_dimensions()  # some programs record a wrong size, which would cut rows off
-    number = 0
-    try:
-        for number, cells in enumerate(sheet.iter_rows(), 1):
-            yield number, [_sheet_cell(cell) for cell in cells]
-    except Exception as error:
-        raise refuse_row(number + 1, _("the workbook is damaged here.")) from error
-
-
-def _sheet_cell(cell: Any) -> str:
-    """The cell as the spreadsheet shows it."""
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, str):
-        return re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), value)
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(value, int | float):
-        if digits := re.fullmatch(r"0+(?:\.(0+))?", cell.number_format):
-            return f"{value:0{len(digits[0])}.{len(digits[1] or '')}f}"
-        return str(value) if isinstance(value, int) else f"{value:.15g}"
-    return str(value)
+    return _find_header(sheet_lines(sheets[candidates[0]]), options)

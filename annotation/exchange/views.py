@@ -1,4 +1,5 @@
 import dataclasses
+from collections import Counter
 from typing import Any
 
 from django.contrib import messages
@@ -8,31 +9,35 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 from django_htmx.http import HttpResponseClientRefresh
 
+from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
+from annotation.codebooks.paths import format_path, parse_cell
 from annotation.corpus.models import Import
 from annotation.corpus.segmenter import split_at_headings
 from annotation.exchange import batches, importing
 from annotation.exchange.columns import ROLES
 from annotation.exchange.forms import OptionsForm
+from annotation.exchange.lines import MAX_FILE_MB
 from annotation.exchange.options import Options
 from annotation.exchange.reading import Reading
-from annotation.exchange.tables import MAX_FILE_MB
 from policyhub.core.access import Member, project_view
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Role
 from policyhub.core.views.jobs import jobs_context
 
-FILES_PREVIEWED = 5
 UNITS_PREVIEWED = 5
 
 
 @project_view(Role.MANAGER)
 def upload(request: HttpRequest, member: Member) -> HttpResponse:
+    codebook = codebook_in_view(request, member.project)
     if request.method == "POST":
         try:
             if not (files := request.FILES.getlist("files")):
                 raise Refusal(_("Choose at least one file."))
-            batch = batches.store(member.project, member.user, files, Options())
+            batch = batches.store(
+                member.project, member.user, files, Options(codebook=codebook.name if codebook else "")
+            )
             return redirect("import", member.project.name, batch.pk)
         except Refusal as refusal:
             messages.error(request, str(refusal))
@@ -76,14 +81,24 @@ def one_import(request: HttpRequest, member: Member, import_id: int) -> HttpResp
         "problems": problems or ([batch.job.message] if batch.job and batch.job.message else []),
         "columns": columns.values(),
         "roles": ROLES,
+        "labels": _labels_found(readings),
         "units": _first_units(readings, options),
     }
     return TemplateResponse(request, "exchange/preview.html", context)
 
 
 def _previews(batch: Import, options: Options) -> list[tuple[Reading, str]]:
-    originals = batch.originals.order_by("pk")[:FILES_PREVIEWED]
+    originals = batch.originals.order_by("pk")[: batches.FILES_PREVIEWED]
     return [batches.preview(original.name, batches.content_of(original), options) for original in originals]
+
+
+def _labels_found(readings: list[Reading]) -> list[tuple[str, int]]:
+    """With their counts, in order of name, which puts a misspelling beside its label."""
+    cells = Counter(cell for reading in readings for row in reading.rows for cell in row.labels.values())
+    found: Counter[str] = Counter()
+    for cell, count in cells.items():
+        found.update(dict.fromkeys(map(format_path, parse_cell(cell) or []), count))
+    return sorted(found.items())
 
 
 def _first_units(readings: list[Reading], options: Options) -> list[dict[str, Any]]:

@@ -25,7 +25,7 @@ class OneLabel:
 
     def __init__(self, scores: Scores, task: Task) -> None:
         self._within = task.within.astype(np.float32)
-        self._labels = np.flatnonzero(task.chosen.any(axis=0) & task.choosable)
+        self._labels = np.flatnonzero(task.chosen.any(axis=0))
         self._has_none = bool(_unlabelled(task).any()) or not len(self._labels)
         # The scores say "this label or one under it", so what is a parent's alone is the difference.
         self._own = np.linalg.inv(self._within)
@@ -74,7 +74,7 @@ class SeveralLabels:
         self._within = task.within
         self._below = task.within & ~np.eye(len(task.within), dtype=bool)
         self._seen = task.carried.any(axis=0)
-        self._candidates = task.chosen.any(axis=0) & task.choosable
+        self._candidates = task.chosen.any(axis=0)
         self._needs_one = not _unlabelled(task).any()
         self._rates = ((task.carried & task.judged).sum(axis=0) + 0.5) / (task.judged.sum(axis=0) + 1)
 

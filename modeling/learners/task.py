@@ -14,7 +14,6 @@ class Task:
 
     multi_label: bool
     within: NDArray[np.bool_]  # [j, k]: label j is label k, or lies under it
-    choosable: NDArray[np.bool_]  # for each label
     chosen: NDArray[np.bool_]
     judged: NDArray[np.bool_]
 
@@ -23,9 +22,7 @@ class Task:
         return with_parents(self.chosen, self.within)
 
     def rows(self, selection: NDArray) -> "Task":
-        return Task(
-            self.multi_label, self.within, self.choosable, self.chosen[selection], self.judged[selection]
-        )
+        return Task(self.multi_label, self.within, self.chosen[selection], self.judged[selection])
 
 
 class Prediction(NamedTuple):

@@ -37,8 +37,13 @@ def set_role(manager: Member, username: str, role: Role) -> None:
         user = User.objects.filter(username__iexact=User.normalize_username(username)).first()
         user = user or _new_account(username, manager.user)
         is_member = manager.project.memberships.filter(user=user).exists()
-        if not is_member and not user.has_usable_password() and not invitation_path(manager.user, user):
-            raise Refusal(_("Someone else has invited “%s”. Add them once they have joined.") % username)
+        if not is_member and not user.has_usable_password() and user.invited_by != manager.user:
+            # Their inviter holds the link to the account, and would get into this project with it.
+            if not manager.user.is_superuser:
+                raise Refusal(_("Someone else has invited “%s”. Add them once they have joined.") % username)
+            user.invited_by = manager.user
+            user.set_unusable_password()  # a new random one, which voids that link
+            user.save()
         _refuse_own_account(manager, user)
         Membership.objects.update_or_create(project=manager.project, user=user, defaults={"role": role})
 

@@ -27,6 +27,24 @@ def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
+def update_rows(model: type[models.Model], rows: dict[int, dict[str, Any]]) -> None:
+    """Give each row, by id, its own values of the same fields. `bulk_update` is too slow for many."""
+    if not rows:
+        return
+    fields = [field for field in model._meta.concrete_fields if field.attname in next(iter(rows.values()))]
+    quote = connection.ops.quote_name
+    assignments = ", ".join(f"{quote(str(field.column))} = %s" for field in fields)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {quote(model._meta.db_table)} SET {assignments} WHERE id = %s",
+            [[*(_stored(field, row[field.attname]) for field in fields), pk] for pk, row in rows.items()],
+        )
+
+
+def _stored(field: models.Field, value: Any) -> Any:
+    return json.dumps(value) if value is not None and isinstance(field, models.JSONField) else value
+
+
 def insert_rows(model: type[models.Model], rows: Sequence[dict[str, Any]], **shared: Any) -> list[int]:
     """Insert plain rows and return their ids in order; several times faster than `bulk_create`.
 
@@ -43,7 +61,7 @@ def insert_rows(model: type[models.Model], rows: Sequence[dict[str, Any]], **sha
     columns = [[row[field.attname] for row in rows] for field in varying]
     for index, field in enumerate(varying):
         if isinstance(field, models.JSONField):
-            columns[index] = [None if value is None else json.dumps(value) for value in columns[index]]
+            columns[index] = [_stored(field, value) for value in columns[index]]
 
     quote = connection.ops.quote_name
     names = ", ".join(quote(str(field.column)) for field in varying + constant)

@@ -16,9 +16,9 @@ from annotation.corpus.models import Import
 from annotation.exchange import batches
 from annotation.exchange.columns import DIMENSION, ROLES
 from annotation.exchange.importing import request_import
+from annotation.exchange.lines import check_size
 from annotation.exchange.options import Options
 from annotation.exchange.reading import refusals_naming
-from annotation.exchange.tables import check_size
 from modeling.models import live_version
 from modeling.triggers import request_training
 from policyhub.core.errors import Refusal
@@ -26,8 +26,6 @@ from policyhub.core.files import replacing
 from policyhub.core.jobs.run import run_here
 from policyhub.core.models import Job, Project, User
 from policyhub.site.cli import NAME
-
-FILES_PREVIEWED = 5
 
 
 def serve(host: str, port: int) -> None:
@@ -42,7 +40,7 @@ def import_files(
     options = Options(columns=dict(map(_column_role, columns)), **chosen)
     previews = [
         _preview(path, options, not preview or as_json)
-        for path in (files if preview else files[:FILES_PREVIEWED])
+        for path in (files if preview else files[: batches.FILES_PREVIEWED])
     ]
     if preview:
         return _finish(as_json, "Nothing was stored.", files=previews)

@@ -44,5 +44,6 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
             "counts": count_states(codebook),
             "sample": sample.summarise(codebook),
             "live": live_version(codebook),
+            "waiting": sample.waiting_in_random_order(codebook).exists(),
         }
     return TemplateResponse(request, "site/overview.html", context)

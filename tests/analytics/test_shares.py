@@ -69,6 +69,18 @@ def test_any_field_groups_and_an_unknown_one_is_refused(project):
         report(project, "batch__project__name")
 
 
+def test_a_column_of_years_stands_in_for_missing_dates(project):
+    load(project, "text,labels,date,year\na,A,2020-01-02,1999\nb,A,,2021\nc,A,,soon")
+    assert {group for group, _label in report(project, "year")} == {"2020", "2021", None}
+
+
+def test_years_with_few_units_are_in_the_table_but_not_the_chart(client, project, cast):
+    load(project, "text,labels,date\nold,A,1950\n" + "".join(f"t{n},A,{2020 + n % 2}\n" for n in range(20)))
+    client.force_login(cast.reviewer)
+    chart, table = client.get("/projects/health/report/").text.split("</figure>")
+    assert (">1950<" in chart, ">2021<" in chart, ">1950<" in table) == (False, True, True)
+
+
 def test_a_label_added_by_a_person_is_unjudged_on_older_units_but_one_from_a_later_file_is_not(project, cast):
     load(project, "text,labels\na,A")
     load(project, "text,labels\nb,B")

@@ -17,7 +17,7 @@ def flat_task(chosen, multi_label=True, judged=None):
     chosen = np.array(chosen, dtype=bool)
     width = chosen.shape[1]
     judged = np.ones_like(chosen) if judged is None else judged
-    return Task(multi_label, np.eye(width, dtype=bool), np.ones(width, dtype=bool), chosen, judged)
+    return Task(multi_label, np.eye(width, dtype=bool), chosen, judged)
 
 
 def fitted(texts, task):
@@ -91,14 +91,14 @@ def test_one_class_one_example_or_no_words_give_probabilities(multi_label, chose
 
 
 @pytest.mark.parametrize("multi_label", [False, True])
-def test_a_parent_is_at_least_as_probable_as_its_children_and_is_not_chosen_against_the_rules(multi_label):
+def test_a_parent_is_at_least_as_probable_as_its_children(multi_label):
     within = np.array([[1, 0, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0], [0, 0, 0, 1]], dtype=bool)
     chosen = np.eye(4, dtype=bool)[np.arange(40) % 4]
-    task = Task(multi_label, within, np.array([False, True, True, True]), chosen, np.ones_like(chosen))
+    task = Task(multi_label, within, chosen, np.ones_like(chosen))
     texts = [f"{['总体', '资金', '人才', '其他'][n % 4]} {n}" for n in range(40)]
     [prediction] = fitted(texts, task).predict(texts)
     assert (prediction.probabilities[:, [0]] >= prediction.probabilities[:, 1:3]).all()
-    assert not prediction.chosen[:, 0].any()
+    assert prediction.chosen.tolist() == chosen.tolist()
 
 
 def test_a_documents_units_and_equal_texts_are_held_out_together():

@@ -3,13 +3,25 @@ import random
 import numpy as np
 import pytest
 
-from annotation.coding import queue
+from annotation.codebooks import editing
+from annotation.coding import queue, sample
 from annotation.coding.models import Rank
 from modeling import training
 from modeling.models import Loop, live_version
+from modeling.triggers import request_training
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Job
-from tests.steps import answer_next, codebook_of, exported, load, plain_units, table, train, write_codebook
+from tests.steps import (
+    answer_next,
+    codebook_of,
+    exported,
+    load,
+    plain_units,
+    run_waiting_jobs,
+    table,
+    train,
+    write_codebook,
+)
 
 CLEAR = {"Funds": "设立专项资金补贴", "Talent": "培养引进专业人才"}
 
@@ -35,6 +47,34 @@ def test_every_unit_is_predicted_and_the_least_clear_is_served_first_with_a_sugg
     assert (lease.item.unit.key, lease.reason) == ("mixed", "ranking")
     assert lease.suggested
     assert Rank.objects.count() == 7
+
+
+def test_a_label_that_gets_children_is_still_predicted_but_no_longer_suggested(project, corpus, cast):
+    editing.add_labels(corpus.dimensions.get(), cast.manager, [("Funds", "Grants")])
+    run_waiting_jobs()
+    train(project)
+    assert next(row["predicted"] for row in exported(project) if row["id"] == "Funds0") == "Funds"
+    assert Rank.objects.get(item__unit__key="Funds0").suggested == {}
+
+
+def test_scores_are_not_called_the_samples_while_it_leaves_an_import_out(project):
+    load(
+        project, table([["text", "labels"], *([f"{t} {n}", k] for k, t in CLEAR.items() for n in range(30))])
+    )
+    from_sample = []
+    for _ in range(2):
+        train(project)
+        from_sample.append(live_version(codebook_of(project)).scores[0]["from_sample"])
+        load(project, plain_units(100))
+    assert from_sample == [True, False]
+    assert sample.summarise(codebook_of(project)).uncovered == 100
+
+
+def test_the_command_takes_the_place_of_a_waiting_run(project, corpus):
+    request_training(corpus)
+    train(project, seed=7)
+    run_waiting_jobs()
+    assert live_version(corpus).seed == 7
 
 
 def test_the_export_adds_the_main_label_and_every_probability(project, corpus):

@@ -80,6 +80,10 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.TextField()),
                 ("second_name", models.TextField(blank=True, help_text="The name in a second language.")),
+                (
+                    "former_names",
+                    models.JSONField(default=list, help_text="So that older tables still find it."),
+                ),
                 ("definition", models.TextField(blank=True)),
                 ("revision", models.PositiveIntegerField(help_text="The revision that added it.")),
                 (

@@ -69,6 +69,14 @@ def test_an_answer_given_while_the_codebook_changed_is_kept_under_its_own_revisi
     assert (answer.revision, answer.item.state, answer.item.vacancies) == (1, "final", 1)
 
 
+def test_an_annotator_is_not_shown_the_tables_own_columns(client, project, cast):
+    load(project, "text,date,编码员2\nx,2020,A")
+    codebook = write_codebook(project, cast.manager)
+    client.force_login(cast.ann)
+    reply = client.post(f"/api/projects/health/codebooks/{codebook.pk}/next/")
+    assert reply.json()["unit"]["metadata"] == {"date": "2020"}
+
+
 def test_an_empty_queue_says_why(post, client, codebook, cast):
     other = queue.take_next(codebook, cast.bo)
     assert post().json()["why"] == "with-others"

@@ -34,7 +34,7 @@ def test_spellings(written, iso):
 
 
 @pytest.mark.parametrize(
-    "written", ["2023-02-29", "2024-13", "soon", "1/2/24", "2019-2021", "0000", "31/31/2024"]
+    "written", ["2023-02-29", "2024-13", "soon", "1/2/24", "2019-2021", "0000", "20211", "31/31/2024"]
 )
 def test_what_is_no_date_is_refused(written):
     with pytest.raises(ValueError):

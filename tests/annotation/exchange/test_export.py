@@ -51,11 +51,13 @@ def test_rows_keep_the_order_of_import_across_pages_and_files(project, monkeypat
     assert exported(project, "id") == ["z0", "z1", "z2", "z3", "z4", "a0", "a1"]
 
 
-def test_an_export_that_comes_back_does_not_judge_a_newer_label(project, cast):
+@pytest.mark.parametrize("added", [None, ("D",), ("A", "a")])
+def test_an_export_that_comes_back_makes_no_decisions_of_the_teams_answers(project, cast, added):
     load(project, plain_units(1))
     codebook = write_codebook(project, cast.manager)
     answer_next(codebook, cast.ann, "A")
-    editing.add_labels(codebook.dimensions.get(), cast.manager, [("D",)])
+    if added:
+        editing.add_labels(codebook.dimensions.get(), cast.manager, [added])
     run_waiting_jobs()
     load(project, export_bytes(project))
     assert not Decision.objects.exists()

@@ -67,6 +67,8 @@ def test_a_known_rows_labels_become_the_decision_unless_a_reviewer_made_one(proj
     ("content", "cause"),
     [
         ("id,text,labels\n2,new,New\n1,other text,A", "Row 3: the id “1” already belongs to another text"),
+        ("id,text,labels\n2,y,A；New", "Row 2: .* looks like several labels"),
+        ("id,text,labels\n2,y,A\n3,z,NA", "Row 3: “NA” looks like a missing value"),
         ("id,labels\n1,New\n9,A", "Row 3: no unit has the id “9”"),
         ("id,text,labels\n2,y,B\n3,z,A; B", "Row 3: “A; B” looks like several labels"),
     ],
@@ -78,6 +80,49 @@ def test_a_refused_file_changes_nothing(project, content, cause):
         load(project, content)
     assert exported(project) == before
     assert (Unit.objects.count(), Label.objects.count()) == (1, 1)
+
+
+def test_na_beside_empty_cells_is_a_label(project):
+    load(project, "text,labels\nx,NA\ny,")
+    assert exported(project, "labels") == ["NA", ""]
+
+
+def test_the_same_file_undoes_neither_a_rename_nor_a_later_answer(project, cast):
+    content = "id,text,labels\n1,x,A > a"
+    load(project, content)
+    editing.describe_label(Label.objects.get(name="A"), cast.manager, "甲", "", "")
+    editing.add_labels(codebook_of(project).dimensions.get(), cast.manager, [("C",)])
+    run_waiting_jobs()
+    answer_next(codebook_of(project), cast.ann, "C")
+    load(project, content + "\n2,y,A > a")
+    assert (exported(project, "labels"), Label.objects.count()) == (["C", "甲 > a"], 3)
+
+
+@pytest.mark.parametrize("document", ["", "d"])
+def test_a_file_read_anew_fills_in_missing_metadata_and_doubles_nothing(project, document):
+    load(project, f"text,印发,document\nx,2020,{document}")
+    load(project, f"text,印发,备注,document\nx,2020,checked,{document}", columns={"印发": "date"})
+    assert [(row["date"], row["备注"]) for row in exported(project)] == [("2020", "checked")]
+
+
+def test_without_ids_the_same_texts_with_other_metadata_are_other_units(project):
+    for region in "河北", "山西", "山西", "河北":
+        load(project, f"text,region\nx,{region}")
+    assert exported(project, "region") == ["河北", "山西"]
+
+
+def test_a_known_ids_metadata_is_not_overwritten_and_the_result_says_so(project):
+    load(project, "id,text,date\n1,x,2020")
+    assert "not taken over: 1" in load(project, "id,text,date\n1,x,2021")
+    assert exported(project, "date") == ["2020"]
+
+
+def test_another_dimensions_labels_do_not_overwrite_the_main_one(project):
+    load(project, "id,text,labels,labels:Goal\n1,x,A,G1\n2,y,B,G2")
+    with pytest.raises(Refusal, match="labels:Goal"):
+        load(project, "id,labels\n1,G2")
+    load(project, "id,labels\n1,G2", dimension="goal")
+    assert (exported(project, "labels"), exported(project, "labels:Goal")) == (["A", "B"], ["G2", "G2"])
 
 
 def test_a_codebook_from_labels_grows_with_later_imports(project):

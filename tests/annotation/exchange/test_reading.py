@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation.corpus.text import clean
-from annotation.exchange import tables
+from annotation.exchange import lines
 from annotation.exchange.formulas import guard
 from annotation.exchange.options import Options
 from annotation.exchange.reading import Reading
@@ -119,6 +119,38 @@ def test_a_chosen_column_takes_the_role():
     assert (text, fields) == ("甲", {"original_text": "乙"})
 
 
+def test_a_merged_cell_stands_in_each_of_its_rows_unless_it_is_the_text():
+    def merged(cells):
+        book = openpyxl.load_workbook(
+            io.BytesIO(workbook(one=[["text", "年份"], ["a", 2019], ["b", 1], ["c"]]))
+        )
+        book["one"].merge_cells(cells)
+        book.save(stream := io.BytesIO())
+        return read(stream.getvalue(), "t.xlsx")
+
+    assert [row[3] for row in merged("B2:B3")] == [{"date": "2019"}, {"date": "2019"}, {}]
+    with pytest.raises(Refusal, match="Row 3: the text is merged"):
+        merged("A2:A3")
+
+
+def test_values_that_look_like_column_names_are_not_the_header():
+    content = "段落,类型\n总则,标题\n支持研发,正文"
+    with pytest.raises(Refusal, match="段落, 类型"):
+        read(content)
+    assert len(read(content, columns={"段落": "text"})) == 2
+
+
+def test_a_txt_file_with_a_text_column_is_a_table():
+    assert read("text\t类别\n支持研发\t甲", "t.txt")[0][1:] == ("支持研发", {}, {"类别": "甲"})
+
+
+def test_a_list_as_pandas_saves_it():
+    assert [row[2] for row in read(table([["text", "labels"], ["a", ["甲", "乙 > 丙"]], ["b", []]]))] == [
+        {"": "甲|乙 > 丙"},
+        {},
+    ]
+
+
 def test_two_tables_in_a_workbook_need_a_choice():
     book = workbook(one=[["text"], ["a"]], two=[["text"], ["b"]])
     with pytest.raises(Refusal, match="one, two"):
@@ -157,7 +189,7 @@ def test_a_bad_file_is_refused_with_its_row_and_cause(name, content, cause):
 
 
 def test_a_small_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_FILE_MB", 1)
+    monkeypatch.setattr(lines, "MAX_FILE_MB", 1)
     with pytest.raises(Refusal, match="limit"):
         read(gzip.compress(b"text\n" + b"a" * 2**21), "t.csv.gz")
     with pytest.raises(Refusal, match="limit"):

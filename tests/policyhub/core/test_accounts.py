@@ -45,6 +45,16 @@ def test_another_projects_manager_cannot_take_over_an_account(client, cast):
     assert not cast.other.memberships.filter(user__username="invited").exists()
 
 
+def test_an_administrator_who_adds_an_invited_user_elsewhere_voids_the_first_link(client, cast):
+    client.force_login(cast.manager)
+    [link] = invitations(client.post(TEAM, {"username": "invited", "role": Role.ANNOTATOR}, follow=True))
+    client.force_login(cast.admin)
+    client.post("/projects/other/team/", {"username": "invited", "role": Role.MANAGER})
+    client.force_login(cast.manager)
+    assert invitations(client.get(TEAM)) == []
+    assert "no longer works" in client.get(link, follow=True).text
+
+
 def test_a_manager_changes_others_roles_but_cannot_lock_themselves_out(client, cast):
     client.force_login(cast.manager)
     client.post(TEAM, {"username": "ann", "role": Role.REVIEWER})

@@ -19,6 +19,7 @@ def home(tmp_path_factory):
     (home.parent / "政策.csv").write_text(UNITS, encoding="gb18030")
     (home.parent / "bad.csv").write_text("id,text\n1,a\n2,\n", encoding="utf-8")
     (home.parent / "other.csv").write_text("id,text\n1,other\n", encoding="utf-8")
+    (home.parent / "relabelled.csv").write_text("id,labels\n1,other\n", encoding="utf-8")
     policyhub(home, "import", "健康", "政策.csv", **ASCII_LOCALE)
     return home
 
@@ -52,6 +53,8 @@ def test_a_preview_shows_the_columns_and_stores_nothing(home):
         ("import a/b other.csv", "cannot be a project's name"),
         ("import new missing.csv", "does not exist"),
         ("import new other.csv --column text", "NAME=ROLE"),
+        ("import new other.csv --column when=date", "No file has a column named “when”"),
+        ("import new 政策.csv relabelled.csv", "Row 2: another file of this import"),
         ("train new", "There is no project named “new”. There are: 健康\n"),
         ("train 健康 --codebook x", "Imported labels"),
         ("export 健康 --out nowhere/x.csv", "no folder"),
