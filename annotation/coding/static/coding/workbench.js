@@ -4,6 +4,7 @@ import { Labels } from "./labels.js";
 import { call, newKey, Refused } from "./server.js";
 
 const LOOK_AGAIN_MS = 3000;
+const FULL_PATHS = 3; // more would crowd the text out
 const LONG_TEXT = 400; // characters
 
 const page = document.getElementById("workbench");
@@ -29,7 +30,9 @@ function showOnly(attribute, value) {
 }
 
 function showTags(id, choice, className) {
-  element(id).replaceChildren(...labels.optionsFor(choice).map((o) => make("span", o.dataset.path, className)));
+  const paths = labels.optionsFor(choice).map((option) => option.dataset.path);
+  const names = paths.length > FULL_PATHS ? paths.map((path) => path.split(" > ").at(-1)) : paths;
+  element(id).replaceChildren(...names.map((name) => make("span", name, className)));
 }
 
 function showChoice() {
