@@ -1,11 +1,26 @@
-"""Split plain text at its numbered headings.
+"""Split a document into units, and read what it says of itself."""
 
-`layout` undoes hard wrapping, `numbering` finds what looks like a heading number, `sequence` relates
-each number to its neighbours, `outline` nests those that fit, `headings` finds their words, and
-`passages` turns the outline into units. Each step takes time linear in the length of the text.
-"""
-
+from .facts import Facts, describe
 from .headings import find_title
-from .passages import Passage, split_at_headings
+from .layout import cut_to_length
+from .methods import Layout, Method, SetAside, split
+from .passages import MAX_PASSAGE_LENGTH, Passage, split_at_headings
+from .source import Aside, Line, Removed, Source
 
-__all__ = ["Passage", "find_title", "split_at_headings"]
+__all__ = [
+    "MAX_PASSAGE_LENGTH",
+    "Aside",
+    "Facts",
+    "Layout",
+    "Line",
+    "Method",
+    "Passage",
+    "Removed",
+    "SetAside",
+    "Source",
+    "cut_to_length",
+    "describe",
+    "find_title",
+    "split",
+    "split_at_headings",
+]
