@@ -29,21 +29,21 @@ _LEVELS = ("national", "provincial", "city", "county", "")
 _LONGEST = 400  # characters read of each field; names stand at the start
 
 _SEPARATOR = re.compile(r"[\s、,;/|\u200b\ufeff]+")
-_TAGS = re.compile(r"(?:\s|【[^】]{0,12}】|\[[^]]{0,12}]|\([^)]{0,12}\)|附件\d{0,2}:?|\d{4}年度?)*")
+_TAGS = re.compile(r"(?:\s|【[^】]{0,12}】|\[[^]]{0,12}]|\([^)]{0,12}\)|附件\d{0,2}:?|\d{4}年度?|“十.五”)*")
 _ACT = re.compile("关于|印发|转发|批转|《")
-_OWN_ENCLOSURE = re.compile("(?:关于)?(?:印发|发布|公布|颁布)《?|《")
+_OWN_ENCLOSURE = re.compile("(?:关于)?(?:联合)?(?:印发|发布|公布|颁布)《?|^《")
 _PARTY = re.compile("中共(?!中央)|中国共产党|中国人民政治协商会议|政协|共青团(?!中央)|中国\\((?=.{2,3}\\))")
 _CORPS = re.compile("(?:新疆)?(?:生产建设)?兵团(?:(?P<division>[第农].{1,3}师)(?P<regiment>.{1,5}团)?)?")
-_UNNAMED = re.compile("(?:省(?![级会际属内外市])|自治区|市(?![场政]|民[^政])|市政[府协]|自治州|州|盟|地区行)")
+_UNNAMED = re.compile("省(?![级会际属内外市])|市(?![场级]|民[^政]|政[^府协务法])|自治[区州]|州|盟|地区(?=行)")
 _UNNAMED_COUNTY = re.compile(
-    "(?:(?!政府|[委厅局省]).){0,10}?(?:[县旗镇乡]|(?<!自治)(?<![地特])区|街道)"
+    "(?:(?!政府|人大|[委厅局院省]).){0,10}?(?:[县旗镇乡]|(?<!自治)(?<![地特军老])区|街道)"
     "(?:人民(?:政府|代表|法院|检察院)|政府|人大|委|办事处)"
-    "|(?:(?![委厅局省]).){0,8}?县(?![级域城以]).{1,12}?[局办]"
+    "|(?:(?!政府|[委厅局院省]).){0,8}?县(?![级域城以]).{1,12}?[局办]"
     "|[区县](?![域块级]).{1,12}?[局办委]"
 )
 # Districts whose names are everyday words: 晋城市城区 is more often the city's built-up area.
 _EVERYDAY = frozenset(["城区", "郊区", "矿区", "东区", "西区", "老城区", "新城区", "古城区", "港口区"])
-_WHOLE_COUNTRY = re.compile("(?:全国|国家|中央|中国|中华人民共和国|国务院|部委)(?:级|性|层面)?")
+_WHOLE_COUNTRY = re.compile("(?:全国|国家|中央|国务院|部委)(?:级|性|层面)?")
 
 
 def locate(issuers: Sequence[str], title: str = "", number: str = "", region: str = "") -> Place:
@@ -116,8 +116,12 @@ def _joint(names: str) -> Candidates:
         if start >= end:
             places, end = _body(text, start)
             named |= places
-            unnamed = unnamed or _unnamed_body(text, start) if not places else unnamed
-    return _highest(frozenset(named)) or unnamed
+            if not places and not unnamed:
+                unnamed = _unnamed_body(text, start)
+    highest = _highest(frozenset(named))
+    if unnamed and highest != _NATION and all(place.level == "provincial" for place in unnamed):
+        return _narrow(unnamed, highest)  # 省财政厅 outranks 深圳市财政局, which tells its province
+    return highest or unnamed
 
 
 def _body(text: str, start: int) -> tuple[Candidates, int]:
@@ -167,10 +171,10 @@ def _unnamed_body(text: str, start: int) -> Candidates:
     party = _PARTY.match(text, start)
     start = party.end() if party else start
     if unit := _UNNAMED.match(text, start):
-        return _ending_in({"市政府": "市", "市政协": "市", "地区行": "地区"}.get(unit.group(), unit.group()))
-    if _UNNAMED_COUNTY.match(text, start) and not bodies.ZONE.match(text, start):
-        return _counties()
-    return NONE
+        return _ending_in(unit.group())
+    if zone := bodies.ZONE.match(text, start):
+        return _at_level("") if text.startswith(("管委", "管理委", "党工委"), zone.end()) else NONE
+    return _at_level("county") if _UNNAMED_COUNTY.match(text, start) else NONE
 
 
 @cache
@@ -179,22 +183,19 @@ def _ending_in(unit: str) -> Candidates:
 
 
 @cache
-def _counties() -> Candidates:
-    return frozenset(place for place in gazetteer().everywhere if place.level == "county")
+def _at_level(level: str) -> Candidates:
+    return frozenset(place for place in gazetteer().everywhere if place.level == level)
 
 
 def _subject(title: str) -> Candidates:
     """The government whose name opens a title such as 广东省土地管理条例."""
     named = gazetteer().read(title)
-    if not named.places:
-        national = bodies.NATIONAL_BODY.match(title)
-        if national and bodies.NATIONWIDE.match(title) and not title.startswith(("中华人民共和国", "全国人")):
-            return NONE if (places := _body(title, 0)[0]) == _NATION else places
-        return _body(title, 0)[0]
-    if _CORPS.match(title):
-        return _body(title, 0)[0]
+    if not named.places or _CORPS.match(title):
+        places, _ = _body(title, 0)
+        only_a_topic = bodies.NATIONWIDE.match(title) and not title.startswith(("中华人民共和国", "全国人"))
+        return NONE if places == _NATION and only_a_topic else places
     if named.short:
-        return named.places if title.startswith("经济特区", named.end) else NONE
+        return named.places if title.startswith("经济特区", named.end) else named.sure
     if any(place.county in _EVERYDAY for place in named.places) and not title.startswith("人民", named.end):
         return gazetteer().read(title[: named.end - 2]).places
     return named.places
@@ -238,8 +239,8 @@ def _region(region: str) -> Candidates:
     if _CORPS.match(region):
         region = "新疆"
     named = gazetteer().read(region)
-    if named.end < len(region) and region in gazetteer().stems:  # a county without its ending
-        return frozenset(gazetteer().stems[region])
-    if gazetteer().read(region, named.end).places - gazetteer().within(named.places) - named.places:
-        return NONE  # a list of places
-    return gazetteer().within(named.places)
+    inside = gazetteer().within(named.places)
+    counties = frozenset(gazetteer().stems.get(region[named.end :], ()))  # 昆山, 北京朝阳
+    if counties and (not inside or counties & inside):
+        return gazetteer().within(counties & inside or counties)
+    return inside if gazetteer().read(region, named.end).places <= inside else NONE  # else a list of places

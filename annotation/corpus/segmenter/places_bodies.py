@@ -23,7 +23,7 @@ _ORGANS = _any_of(
     中国人民银行 人民银行 央行 审计署 新闻出版署 中国科学院 中科院 中国工程院 中国社会科学院
     银保监会 银监会 保监会 证监会 电监会 国防科工委 国防科工局 供销合作总社 供销总社 国铁集团 国管局
     黄河水利委员会 长江水利委员会 淮河水利委员会 海河水利委员会 珠江水利委员会 松辽水利委员会
-    太湖流域管理局 长江航务管理局"""
+    太湖流域管理局 长江航务管理局 自然资源部北海局 国家海洋局北海分局"""
 )
 _ADMINISTRATIONS = _any_of(
     """海关 税务 市场监管 市场监督管理 金融监管 金融监督管理 广电 广播电视 体育 工商 工商行政管理 质检
@@ -32,10 +32,15 @@ _ADMINISTRATIONS = _any_of(
 # Words that open the name of a national body, but also titles on any subject (国家公园, 中央预算).
 _NATIONWIDE = "(?:国家(?!级)|全国|中央|中国(?![(])|中华)"
 _COUNTRY = "中华人民共和国"
+_MINISTRY = "部(?![门分队署件位])"
+_BODY_ENDING = (
+    f"(?:委员会|委(?![员托])|总署|局|{_MINISTRY}|银行(?!保险|业)|[监总]会|联合会|小组"
+    "|办公[厅室]|办(?![法理学公]))"
+)
 
 NATIONAL_BODY = re.compile(
-    f"(?:{_COUNTRY})?(?:{_MINISTRIES}部(?![门分队署件位])|{_ORGANS}|{_ADMINISTRATIONS}总[局署]"
-    f"|{_NATIONWIDE}(?:(?![省市区]的|关于).){{1,16}}?(?:委员会|总署|局|银行|[监保]会|委(?!员)|办公[厅室]))"
+    f"(?:{_COUNTRY})?(?:{_ORGANS}|{_MINISTRIES}{_MINISTRY}|{_ADMINISTRATIONS}总[局署]"
+    f"|{_NATIONWIDE}(?:(?!大学|学院|公司|区).){{1,16}}?{_BODY_ENDING})"
     f"|{_COUNTRY}"
 )
 NATIONWIDE = re.compile(_NATIONWIDE)
@@ -53,7 +58,7 @@ BRANCH = re.compile(
     "(?:(?:(?!政府).){0,12}?区)?"
     + _any_of(
         """税务 监管 监察 分局 局 管理局 分行 支行 中心支行 总部 营业管理部 调查队 调查总队 办事处 专员
-        特派 海关 海事 出入境 分院 分署 省分行 市分行"""
+        特派 财政监察 海关 海事 出入境 分院 分署"""
     )
 )
 GOVERNMENT = re.compile(".{0,14}?(?:政府|行署|行政公署|委|厅|局|办|海关|法院|检察院|人大|政协)")
@@ -72,15 +77,14 @@ NATIONAL_NUMBER = re.compile(
     "|教[高基职师发办技财]|民[发办函]|建[办标城市质房科]|环[发办]|农[办发]|商[办资贸]|自然资[发办规]|医保[发办])"
 )
 # Several places share an abbreviation: 苏财购 is Jiangsu's or Suzhou's, 宁政发 Ningxia's or Nanjing's.
-ABBREVIATIONS = dict(
-    entry.split(":")
-    for entry in """京:北京 津:天津 沪:上海 渝:重庆 冀:河北 晋:山西 内:内蒙古,内江 辽:辽宁 辽府:辽源
+_ABBREVIATIONS = """
+    京:北京 津:天津 沪:上海 渝:重庆 冀:河北 晋:山西 内:内蒙古,内江 辽:辽宁 辽府:辽源
     吉:吉林,吉安 吉政:吉林 黑:黑龙江 苏:江苏,苏州 苏政:江苏 苏府:苏州 内政:内蒙古 浙:浙江 皖:安徽 闽:福建
     赣:江西 鲁:山东 豫:河南 鄂:湖北,鄂尔多斯 鄂政:湖北 湘:湖南 粤:广东 桂:广西 琼:海南 川:四川 黔:贵州
     云:云南,云浮 云政:云南 藏:西藏 陕:陕西 甘:甘肃,甘孜 甘政:甘肃 青:青海,青岛 宁:宁夏,南京,宁德,西宁
     新:新疆,新乡,新余 新兵:新疆 深:深圳 穗:广州 杭:杭州 甬:宁波 厦:厦门 榕:福州 蓉:成都 锡:无锡,锡林郭勒
-    锡政:无锡 哈:哈尔滨,哈密 沈:沈阳 郑:郑州 珠:珠海 佛:佛山 筑:贵阳 并:太原""".split()
-)
+    锡政:无锡 哈:哈尔滨,哈密 沈:沈阳 郑:郑州 珠:珠海 佛:佛山 筑:贵阳 并:太原"""
+ABBREVIATIONS = dict(entry.split(":") for entry in _ABBREVIATIONS.split())
 # What follows the abbreviation when the number is the place's own and not one of its districts' (京海政).
 NUMBER_ORGAN = re.compile(
     "[政府办发委财教科人民环建交农商卫税司审]|工信|经信|医保|市监|国资|国土|自然|住建|应急|文旅|水[利务]|公[安通]"

@@ -42,6 +42,7 @@ class Named(NamedTuple):
     places: Candidates
     end: int
     short: bool  # it lacks its 省 or 市, so it may be an ordinary word or part of another name
+    sure: Candidates = NONE  # the last name of the run that is not short
 
 
 _ENDING = re.compile("(?:特别行政区|自治[区州县旗]|(?<=..)(?:地区|新区|林区|特区)|[省市盟县区旗])$")
@@ -99,7 +100,7 @@ class Gazetteer:
                 if named.places:
                     places = frozenset(place for place in places if place.above & named.places)
                 if places:
-                    named = inner._replace(places=places)
+                    named = inner._replace(places=places, sure=named.sure if inner.short else places)
                     break
             else:
                 return named
