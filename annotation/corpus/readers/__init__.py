@@ -1,25 +1,71 @@
-"""From a file of any format to the lines of its document."""
+"""From a file of any format to the lines of its document. The readers are imported when they are needed."""
 
+import codecs
+import re
+import unicodedata
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from django.utils.translation import gettext as _
 
-from annotation.corpus.segmenter.source import Source
+from annotation.corpus.readers import fields, furniture, pkulaw
+from annotation.corpus.readers.limits import MAX_DOCUMENT_MB, MAX_TEXT_LENGTH, MB, check_length
+from annotation.corpus.segmenter.source import Line, Removed, Source
 from annotation.corpus.text import clean, decode
 from policyhub.core.errors import Refusal
 
-MAX_DOCUMENT_MB = 100
-MAX_TEXT_LENGTH = 5_000_000
-PAGE_SUFFIXES = (".html", ".htm", ".shtml", ".xhtml", ".mht", ".mhtml")
-SUFFIXES = (*PAGE_SUFFIXES, ".pdf", ".docx", ".doc", ".wps", ".txt", ".md", ".markdown")
+__all__ = ["MAX_DOCUMENT_MB", "MAX_TEXT_LENGTH", "SUFFIXES", "read_document", "read_text"]
+
+_PAGES = (".html", ".htm", ".shtml", ".xhtml", ".mht", ".mhtml")
+_OFFICE = (".pdf", ".docx", ".doc", ".wps")
+_MARKDOWN = (".md", ".markdown")
+SUFFIXES = (*_PAGES, *_OFFICE, ".txt", *_MARKDOWN)
+
+_HEAD = 8192  # the bytes that tell a format
+_WHOLE_PAGE = re.compile(r"<(?:!doctype html|html|head|body)[\s>]", re.I)
+_TAG = re.compile(r"<(?:p|div|table|h[1-6]|br|meta|script|span|font|title|pre|section|article)[\s/>]", re.I)
+_MIME_HEADERS = re.compile(
+    r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,20}content-type:\s*(?:multipart/|text/html)", re.I
+)
+_CONTROL = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
+_BREAK = re.compile("\r\n|[\n\r\x0b\x0c\x85\u2028\u2029]")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff"
+    "\ufeff\ufffc\ufffe\uffff]"
+)
 
 
 def read_document(name: str, data: bytes, encoding: str = "") -> Source:
-    if data.startswith(b"%PDF-"):
+    """The content decides the format, and the suffix only where the content cannot."""
+    if len(data) > MAX_DOCUMENT_MB * MB:
+        raise Refusal(_("The file is larger than %d MB, which is the limit. Divide it.") % MAX_DOCUMENT_MB)
+    if not data:
+        raise Refusal(_("The file is empty. Download or save it again."))
+    suffix = PurePosixPath(name).suffix.lower()
+    if source := _read_office(suffix, data) or _read_marked_up(suffix, data, encoding):
+        source = pkulaw.strip(_cleaned(source))
+        return _with_text(furniture.strip(fields.strip(source)))
+    if suffix == ".pdf":
+        raise Refusal(_("This is no PDF file, or its start is damaged. Download or save it again."))
+    text = clean(decode(data, encoding))
+    check_length(len(text), text.count("\n"))
+    return read_text("\n".join(line.rstrip() for line in text.split("\n")))
+
+
+def read_text(text: str) -> Source:
+    """Plain text is known by its digest, so it stays as it is, unless it comes from 北大法宝."""
+    check_length(len(text), text.count("\n"))
+    source = pkulaw.strip(Source.of(text))
+    return _with_text(replace(source, stated=fields.strip(source).stated))
+
+
+def _read_office(suffix: str, data: bytes) -> Source | None:
+    # A server may send a few lines of its own before a PDF.
+    if b"%PDF-" in data[: 1024 if suffix in _OFFICE else 5]:
         from annotation.corpus.readers.pdf import read_pdf
 
         return read_pdf(data)
-    if data.startswith(b"PK"):
+    if data.startswith(b"PK\x03\x04"):
         from annotation.corpus.readers.word import read_docx
 
         return read_docx(data)
@@ -27,15 +73,78 @@ def read_document(name: str, data: bytes, encoding: str = "") -> Source:
         from annotation.corpus.readers.doc import read_doc
 
         return read_doc(data)
-    text = decode(data, encoding)
-    if PurePosixPath(name).suffix.lower() in PAGE_SUFFIXES:
+    return None
+
+
+def _read_marked_up(suffix: str, data: bytes, encoding: str) -> Source | None:
+    """None for plain text."""
+    head = _head_of(data)
+    if head.startswith("{\\rtf") or re.search(r"<\?mso-application|<w:wordDocument|<pkg:package", head[:500]):
+        raise Refusal(_("The file is in Word's RTF or XML format. Open it in Word, and save it as .docx."))
+    if len(_CONTROL.findall(head)) > max(2, len(head) / 50):
+        raise Refusal(
+            _(
+                "The file holds no text: it is of another kind than its name says, damaged or encrypted. "
+                "Open it in the program that made it, and save it as .docx, PDF or text."
+            )
+        )
+    if _MIME_HEADERS.match(head):
+        from annotation.corpus.readers.page import read_saved_page
+
+        return read_saved_page(data, encoding)
+    if suffix in _MARKDOWN and not _WHOLE_PAGE.match(head):
+        from annotation.corpus.readers.markdown import read_markdown
+
+        return read_markdown(clean(decode(data, encoding)))
+    if suffix in _PAGES:
+        is_page = bool(re.search(rb"<\0?[A-Za-z!]", data))
+    else:
+        may_be_page = head.startswith("<") or suffix in _OFFICE
+        is_page = may_be_page and bool(_WHOLE_PAGE.search(head) or _TAG.search(head))
+    if is_page:
         from annotation.corpus.readers.page import read_page
 
-        return read_page(text)
-    if not (text := clean(text)):
-        raise Refusal(_("The file has no text."))
-    return read_text("\n".join(line.rstrip() for line in text.split("\n")))
+        return read_page(data, encoding, is_download=suffix in (".pdf", ".docx"))
+    return None
 
 
-def read_text(text: str) -> Source:
-    return Source.of(text)
+def _head_of(data: bytes) -> str:
+    """The start of the file, with its ASCII characters right whatever the encoding."""
+    head = data[:_HEAD]
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return head.decode("utf-16", "ignore").lstrip()
+    for unmarked in "utf-16-le", "utf-16-be":
+        text = head.decode(unmarked, "ignore")
+        if b"\0" in head and len(re.findall("[\t\n\r -~\u3000-\u9fff\uff00-\uffef]", text)) > 0.9 * len(text):
+            return text.lstrip()
+    return head.removeprefix(codecs.BOM_UTF8).decode("latin-1").lstrip()
+
+
+def _cleaned(source: Source) -> Source:
+    check_length(sum(len(line.text) for line in source.lines), len(source.lines))
+    lines = [
+        Line(text.rstrip(), line.level, line.in_table)
+        for line in source.lines
+        for text in ([_one_line(line.text)] if line.in_table else _BREAK.split(_visible(line.text)))
+        if text.strip()
+    ]
+    return Source(
+        lines,
+        [Removed(kind, text) for kind, raw in source.removed if (text := clean(_visible(raw)))],
+        {_one_line(label): text for label, raw in source.stated.items() if (text := _one_line(raw).strip())},
+        list(dict.fromkeys(text for raw in source.titles if (text := _one_line(raw).strip()))),
+    )
+
+
+def _visible(text: str) -> str:
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+
+
+def _one_line(text: str) -> str:
+    return _BREAK.sub(" ", _visible(text))
+
+
+def _with_text(source: Source) -> Source:
+    if not any(line.text.strip() for line in source.lines):
+        raise Refusal(_("The file has no text of a document. Check it, and download or save it again."))
+    return source

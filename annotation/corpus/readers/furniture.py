@@ -1,0 +1,104 @@
+"""What the words of a line tell: a sentence, or something that a site puts around every page."""
+
+import re
+from dataclasses import replace
+
+from annotation.corpus.segmenter.source import Aside, Removed, Source
+
+HEAD_LINES = 40
+_LONGEST = 250
+
+_SENTENCE = re.compile(r"[。；]|，.{4}.*[，：:]|[a-z)”’\"]{2}[.;:](?:$|[”’\"]| [A-Z])")
+_DATE = r"\d{4}\s?[-/.年]\s?\d\d?\s?[-/.月]\s?\d\d?日?"
+_CONTROLS = (
+    "打印本页|打印此页|打印本稿|打印正文|打印页面|打印文章|打印文档|我要打印|打印|关闭本页|关闭窗口|关闭页面|关闭|"
+    "返回顶部|回到顶部|返回首页|返回列表|返回上一页|返回|加入收藏|设为首页|收藏本站|收藏|我要纠错|网站纠错|纠错|"
+    "我要推荐|我要留言|我要评论|留言|分享到|分享至|分享|字体大小|文字大小|字体|字号|默认|超大|特大|大|中|小|"
+    "视力保护色|保护视力色|无障碍浏览|无障碍阅读|无障碍|长者模式|长者版|适老版|关怀版|繁体版?|简体版?|手机版|"
+    "语音播报|语言播报|朗读|登录|注册|搜索|高级搜索|微信|新浪微博|腾讯微博|微博|qq空间|朋友圈|"
+    "下载文字版|下载图片版|下载word|下载pdf|word下载|pdf下载|全文下载|下载|首页|上一页|下一页|尾页|末页|"
+    "网站地图|联系我们|关于我们|网站声明|隐私声明|使用帮助|正在加载|加载中|请稍[候后]|"
+    "printthispage|print|sharethispage|sharethis|shareon|share|facebook|twitter|linkedin|backtotop|"
+    "skipto(?:main)?content|loading|isthispageuseful|wasthispagehelpful"
+)
+_CONTROL = re.compile(_CONTROLS)
+_SIGNS = re.compile(r"[\W_]+")
+_POSTING_LABEL = re.compile(
+    r"(?:(?:发布|更新|添加|录入)?(?:时间|日期)|(?:信息|文章|稿件)?来源|作者|编辑|审核|供稿|字体|字号|浏览|点击|阅读)\s?[:：]"
+)
+_SITE_WORDS = re.compile(
+    r"^\W{0,3}(?:您?(?:当前|现在|目前)?的?(?:所在)?的?位置是?\s?[:：].{0,6}(?:首页|主页|[>»›])|您?(?:当前|现在)的?(?:所在)?的?位置"
+    r"|(?:网站)?首页\s?(?:[>»›/→]|->)|Home\s?[>»›]|You are here|[上下前后]一[篇条]\s?[:：]|[上下]一篇|责任编辑|责编\s?[:：]"
+    r"|(?:分享[到至]|今天是|发布时间|信息发布时间|文章来源|稿件来源|访问量)\s?[:：]|扫一扫|扫码.{0,6}(?:手机|分享|浏览)"
+    r"|(?:Copyright\s?)?©|Copyright\s?(?:\(c\)|@|\d{4})|ISSN \d{4}-|ELI: http|(?:Page )?last (?:updated|reviewed)\b"
+    r"|An official website of)"
+    r"|(?:浏览|阅读|点击|访问)(?:次数|量|数|人数)\s?[:：]|ICP[备证]\s?\d{5}|ICP备案(?:编|序)?号\s?[:：]|公网安备\s?\d"
+    r"|网站标识码\s?[:：]?\s?\w{2}\d|版权所有\s?(?:[:：©]|$)|^版权所有\s|All rights reserved|[【\[]\s?字[体号]\s?[:：]"
+    r"|字[体号](?:大小)?\s?[:：]\W{0,3}[大小]\W{0,4}中"
+    rf"|^{_DATE}\s{{0,3}}\d\d?:\d\d(?::\d\d)?(?:$|\s{{0,3}}来源)",
+    re.I,
+)
+# These are whole sentences, which no other furniture is.
+_SITE_NOTICES = re.compile(
+    r"即将离开.{0,40}是否继续|建议(?:您)?使用.{0,40}(?:分辨率|浏览器)|您的?(?:使用的)?浏览器.{0,12}(?:过低|不支持)|^\W?免责声明\W"
+    r"|(?:enable|启用|开启) ?JavaScript|without JavaScript|\b(?:we|(?:web)?site) uses? (?:\w+ ){0,2}cookies\b",
+    re.I,
+)
+_SITE_DETAILS = re.compile(
+    r"\W?(?:(?:网站)?(?:主办|承办|协办|运行维护|维护)(?:单位)?|技术支持|地址|邮编|(?:信息)?来源|作者|编辑|审核|校对|"
+    r"(?:发布|更新)?(?:时间|日期)|标签|关键[词字])\s?[:：]|\d{4}[-/]\d\d?[-/]\d\d?(?:$|\s)"
+)
+_RELATED = re.compile(
+    r"\W{0,2}(?:(?:相关|关联|热点|热门|推荐|延伸|最新|友情)(?:阅读|链接|文件|信息|新闻|稿件|文章|文档|政策|解读|推荐|内容|报道)"
+    r"|(?:政策|文件|图文|文字)解读|Related(?: \w+){0,2}|See also|Explore the topic)\W{0,2}",
+    re.I,
+)
+
+
+def is_prose(text: str) -> bool:
+    return (
+        len(text) > 7 and bool(_SENTENCE.search(text[:2000])) and (not text.isascii() or text.count(" ") > 4)
+    )
+
+
+def is_furniture(text: str) -> bool:
+    """A toolbar, breadcrumb, posting line or footer, wherever it stands."""
+    if len(text) > _LONGEST:
+        return False
+    if _SITE_NOTICES.search(text):
+        return True
+    if text.endswith(("。", "；")):
+        return False
+    if _SITE_WORDS.search(text):
+        return True
+    if len(set(_POSTING_LABEL.findall(text))) > 1 and re.search(r"来源|作者|浏览|点击", text):
+        return "，" not in text
+    letters = _SIGNS.sub("", text).lower()
+    return len(letters) > 1 and not _CONTROL.sub("", letters)
+
+
+def is_site_detail(text: str) -> bool:
+    """An address, a source or a date: the site's if it stands outside the document."""
+    return len(text) <= _LONGEST and bool(_SITE_DETAILS.match(text) or is_related_label(text))
+
+
+def is_related_label(text: str) -> bool:
+    return bool(_RELATED.fullmatch(text))
+
+
+def strip(source: Source) -> Source:
+    """A page that was printed to PDF, or pasted into Word, has furniture before and after its sentences."""
+    count = len(source.lines)
+    found = set()
+    for places in range(min(count, HEAD_LINES)), range(count - 1, max(count - HEAD_LINES, 0), -1):
+        for place in places:
+            line = source.lines[place]
+            if is_prose(line.text) and line.text.endswith(("。", "；", ".")):
+                break
+            if not line.in_table and is_furniture(line.text.strip()):
+                found.add(place)
+    return replace(
+        source,
+        lines=[line for place, line in enumerate(source.lines) if place not in found],
+        removed=source.removed + [Removed(Aside.NAVIGATION, source.lines[at].text) for at in sorted(found)],
+    )

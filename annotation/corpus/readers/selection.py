@@ -1,0 +1,211 @@
+"""Which paragraphs of a page are the document.
+
+Menus and toolbars cut the page into runs. The run with the most text is the document's, with a bonus for
+following the title. It is joined by the runs that share its element or read like more of it.
+"""
+
+import re
+from bisect import bisect_left
+from itertools import accumulate, groupby
+
+from annotation.corpus.readers.blocks import Span
+from annotation.corpus.readers.furniture import HEAD_LINES, is_related_label
+from annotation.corpus.readers.roles import Role, Roles
+from annotation.corpus.text import fold
+
+_WEIGHTS = {Role.PROSE: 1.0, Role.ROW: 0.5, Role.PLAIN: 0.1}
+_BARRIERS = (Role.LINK, Role.FURNITURE)
+_TEXT = (Role.PROSE, Role.ROW, Role.PLAIN, Role.ATTACHMENT)
+_TITLE_BONUS = 5
+_OPENS_PART = re.compile(
+    r"第\w{1,7}[编章节条]|[一二三四五六七八九十]{1,3}、|[(（][一二三四五六七八九十]{1,3}[)）]|附\s?[件录表则]|"
+    r"(?:Article|Section|Chapter|Part|Annex|Appendix|Schedule) [\dIVXA-Z]{1,6}\b",
+    re.I,
+)
+_TITLE_ENDING = re.compile(
+    r"(?:通知|通告|公告|意见|决定|决议|批复|函|通报|办法|规定|条例|细则|规则|方案|规划|计划|纲要|措施|指南|法|令)"
+    r"》?\s?(?:[(（][^()（）]{1,30}[)）])?$"
+)
+_DOWNLOAD = re.compile(
+    r"\.[a-z]{2,4}\W{0,2}(?:[\d.]+ ?[KM]B?\W?)?$|^\W?(?:相关|文件)?(?:附件|下载)(?:下载|列表)?\W?$", re.I
+)
+_MASTHEAD = re.compile(r"\d\s?号[)）]?$|文件$|令$")
+
+
+class Selection:
+    """`places` are the document's blocks in order, and `title` is the page's headline, if it has one."""
+
+    def __init__(self, roles: Roles) -> None:
+        self.roles, self.blocks = roles, roles.blocks
+        self.title: int | None = None
+        self.places: list[int] = []
+        weights = (len(block.text) * _WEIGHTS.get(roles[at], 0) for at, block in enumerate(self.blocks))
+        self._weight_before = [0.0, *accumulate(weights)]
+        self._prose_before = roles.prose_before()
+        if not (runs := self._runs()):
+            return
+        main = max(runs, key=self._score)
+        self.home = self._home_of(main)
+        self.extent = self._extent(main, runs)
+        sentences = [at for at in self.extent if roles[at] == Role.PROSE]
+        opening = sentences[0] if sentences else max(main, key=lambda at: self._weight(range(at, at + 1)))
+        self.title = self._headline(opening)
+        self.places = self._head(opening) + self._body(opening)
+
+    def _weight(self, places: range) -> float:
+        return self._weight_before[places.stop] - self._weight_before[places.start]
+
+    def _prose(self, places: range) -> int:
+        return self._prose_before[places.stop] - self._prose_before[places.start]
+
+    def _runs(self) -> list[range]:
+        groups = groupby(range(len(self.blocks)), lambda at: self.roles[at] in _BARRIERS)
+        runs = [list(places) for is_barrier, places in groups if not is_barrier]
+        return [run for places in runs if self._weight(run := range(places[0], places[-1] + 1))]
+
+    def _score(self, run: range) -> float:
+        titles = self.roles.titles
+        nearest = bisect_left(titles, run.stop) - 1
+        follows_title = (
+            nearest >= 0
+            and run.start - titles[nearest] < HEAD_LINES / 2
+            and self._prose(range(min(titles[nearest] + 1, run.start), run.start)) == 0
+        )
+        return self._weight(run) * (_TITLE_BONUS if follows_title and self._prose(run) else 1)
+
+    def _home_of(self, run: range) -> range:
+        """The smallest element with several paragraphs that holds most of the run."""
+        for span in self.roles.spans:
+            shared = range(max(span.start, run.start), min(span.end, run.stop))
+            if (
+                shared
+                and self._weight(shared) >= 0.75 * self._weight(run)
+                and (len(span.places) > 1 or span.tag != "p")
+            ):
+                return span.places
+        return run
+
+    def _extent(self, main: range, runs: list[range]) -> range:
+        # The sections of a long document may be elements that are named alike, with links between them.
+        shapes = {
+            place: span.tag + re.sub(r"\d+", "", span.names)
+            for place, span in self._nearest_named().items()
+            if self.roles[place] == Role.PROSE and (span.end <= main.stop or span.start >= main.start)
+        }
+        own_shapes = {shapes[at] for at in main if at in shapes}
+        last_title = max((at for at in self.roles.titles if at < main.stop), default=0)
+        joined = [main]
+        for run in runs:
+            is_inside = run.start < self.home.stop and self.home.start < run.stop
+            is_alike = any(shapes.get(at) in own_shapes for at in run)
+            has_parts = any(_OPENS_PART.match(self.blocks[at].text) for at in run if self.roles[at] in _TEXT)
+            is_long = self._prose(run) > max(500, self._prose(main) / 2)
+            has_text = self._prose(run) or any(self.roles[at] == Role.ROW for at in run)
+            if is_inside or (run.stop > last_title and has_text and (is_alike or has_parts or is_long)):
+                joined.append(run)
+        start, stop = min(run.start for run in joined), max(run.stop for run in joined)
+        return range(min(start, self.home.start), max(stop, self.home.stop))
+
+    def _nearest_named(self) -> dict[int, Span]:
+        """The innermost element with an id or a class around each block."""
+        nearest: dict[int, Span] = {}
+        waiting: list[int] = []
+        reached = 0
+        for span in self.roles.spans:
+            waiting += range(reached, span.end)
+            reached = max(reached, span.end)
+            while span.names and waiting and waiting[-1] >= span.start:
+                nearest[waiting.pop()] = span
+        return nearest
+
+    def _headline(self, opening: int) -> int | None:
+        above = []
+        for place in range(opening, max(-1, opening - 2 * HEAD_LINES), -1):
+            if place in self.roles.titles:
+                return place
+            if self.roles[place] == Role.PLAIN and len(self.blocks[place].text) > 3:
+                above.append(place)
+        near = [place for place in above if place >= self.extent.start - HEAD_LINES / 4]
+        headings = [
+            place
+            for place in near
+            if self.blocks[place].level == 1 and not _OPENS_PART.match(self.blocks[place].text)
+        ]
+        worded = [
+            place
+            for place in near
+            if _TITLE_ENDING.search(self.blocks[place].text[-60:]) and len(self.blocks[place].text) > 6
+        ]
+        both = [place for place in headings if place in worded]
+        outside = [place for place in worded if place < self.home.start]
+        return next(iter(both or outside or headings), None)
+
+    def _head(self, opening: int) -> list[int]:
+        """The lines before the first sentence, without the posting lines among them."""
+        start = self.extent.start
+        if self.title is not None:
+            start = self.title
+            while start > self.extent.start and self._belongs_above_title(start - 1):
+                start -= 1
+        elif self.home.start <= opening:
+            start = next((at + 1 for at in range(opening, start - 1, -1) if self._ends_menu(at)), start)
+        head = [
+            at
+            for at in range(start, opening)
+            if at == self.title or self.roles[at] in _TEXT or self._is_linked_heading(at)
+        ]
+        if self.title in head:
+            below = "".join(fold(self.blocks[at].text) for at in head[head.index(self.title) + 1 :][:6])
+            if fold(self.blocks[self.title].text) in below:
+                head.remove(self.title)
+        return head
+
+    def _belongs_above_title(self, place: int) -> bool:
+        if self.roles[place] not in (Role.PLAIN, Role.ROW, Role.HIDDEN):
+            return False
+        return place in self.home or bool(_MASTHEAD.search(self.blocks[place].text[-10:]))
+
+    def _ends_menu(self, place: int) -> bool:
+        return (
+            place > 0
+            and self.roles[place] == self.roles[place - 1] == Role.LINK
+            and "#" not in self.blocks[place].href
+        )
+
+    def _is_linked_heading(self, place: int) -> bool:
+        """Unlike the entry of a contents list, it has text right below it."""
+        block = self.blocks[place]
+        if self.roles[place] != Role.LINK or place not in self.home:
+            return False
+        return block.level is not None or (
+            bool(_OPENS_PART.match(block.text)) and Role.PROSE in self.roles.all[place + 1 : place + 2]
+        )
+
+    def _body(self, opening: int) -> list[int]:
+        roles = self.roles
+        last = max(at for at in self.extent if at <= opening or roles[at] in (Role.PROSE, Role.ROW))
+        body = [at for at in range(opening, last + 1) if self._is_inner_text(at)]
+        is_cut_off = False
+        for place in range(last + 1, self.extent.stop):
+            text, is_home = self.blocks[place].text, place in self.home
+            is_annex = bool(_OPENS_PART.match(text)) and roles[place] == Role.LINK
+            if roles[place] == Role.ATTACHMENT or is_annex:
+                body.append(place)
+            elif roles[place] == Role.FURNITURE or (roles[place] == Role.DETAIL and not is_home):
+                is_cut_off = True
+            elif roles[place] in (Role.PLAIN, Role.DETAIL) and not is_cut_off and not is_related_label(text):
+                body.append(place)
+        while body and body[-1] > last and _DOWNLOAD.search(self.blocks[body[-1]].text[-30:]):
+            body.pop()
+        return body
+
+    def _is_inner_text(self, place: int) -> bool:
+        role, block = self.roles[place], self.blocks[place]
+        if role == Role.LINK:
+            is_contents = block.href.startswith("#") and not self._is_linked_heading(place)
+            return block.in_table or (place in self.home and not is_contents)
+        return (
+            role in _TEXT
+            or role == Role.DETAIL
+            or (role == Role.FURNITURE and block.in_table and place in self.home)
+        )
