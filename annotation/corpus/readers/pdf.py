@@ -1,27 +1,182 @@
-"""Read a PDF file's paragraphs."""
+"""Read a PDF file: its paragraphs in reading order, without what is printed around them."""
 
-import threading
+import re
+from itertools import groupby
 
 from django.utils.translation import gettext as _
 
-from annotation.corpus.segmenter.source import Line, Source
+from annotation.corpus.readers.pdf_columns import Page, lay_out
+from annotation.corpus.readers.pdf_furniture import take_contents, take_notes, take_running
+from annotation.corpus.readers.pdf_pages import read_sheets, read_title
+from annotation.corpus.readers.pdf_paragraphs import Habits, set_margins
+from annotation.corpus.readers.pdf_rows import Row, commonest_size
+from annotation.corpus.readers.pdf_tables import mark_unruled_tables
+from annotation.corpus.readers.pdf_wording import Joiner, is_finished
+from annotation.corpus.segmenter.source import Aside, Line, Removed, Source
+from annotation.corpus.text import fold
 from policyhub.core.errors import Refusal
 
-MAX_PAGES = 2000
-_PDFIUM = threading.Lock()
+MAX_HEADING = 200
+MAX_BOLD_HEADING = 120
+MAX_CAPTIONS = 60  # a picture with no more characters than this on it may be a scanned page
+MAX_UNREAD_SHARE = 0.2
+
+_UNREADABLE = re.compile("[\x00-\x08\ue000-\uf8ff\ufffd\U000f0000-\U0010ffff]")
+_MASTHEAD = re.compile(r"(?:文\s*件|公\s*报|信息公开|政务公开|政\s*府)$")  # names the issuer or the site
 
 
 def read_pdf(data: bytes) -> Source:
-    import pypdfium2
+    pages = [lay_out(sheet) for sheet in read_sheets(data)]
+    garbled = {page.number for page in pages if _is_garbled(page)}
+    for page in pages:
+        page.rows = [] if page.number in garbled else page.rows
+    body = commonest_size(row for page in pages for row in page.rows)
+    running = take_running(pages, body)
+    unread = _unread_pages(pages, garbled)
+    notes = take_notes(pages, body)
+    set_margins(pages)
+    rows, contents = take_contents([row for page in pages for row in page.rows])
+    mark_unruled_tables(rows)
+    joiner, habits = Joiner(rows), Habits(rows, body)
+    paragraphs = habits.paragraphs(_with_whole_table_rows(rows, joiner, running))
+    lines = _lines(paragraphs, joiner, habits, body)
+    removed = [Removed(Aside.RUNNING, text) for text in dict.fromkeys(running)]
+    removed += [Removed(Aside.CONTENTS, text) for text in contents]
+    removed += [Removed(Aside.NOTES, text) for text in (*map(joiner.join, notes), *unread)]
+    return Source(lines, removed, titles=_titles(paragraphs, lines, read_title(data)))
 
-    with _PDFIUM:
-        try:
-            with pypdfium2.PdfDocument(data) as document:
-                if len(document) > MAX_PAGES:
-                    raise Refusal(_("This PDF has more than %d pages. Divide it.") % MAX_PAGES)
-                text = "\n".join(page.get_textpage().get_text_range() for page in document)
-        except pypdfium2.PdfiumError as error:
-            raise Refusal(_("This PDF is damaged or needs a password.")) from error
-    if not text.strip():
-        raise Refusal(_("This PDF is a scan with no text. Run it through text recognition (OCR)."))
-    return Source([Line(line.strip()) for line in text.splitlines() if line.strip()])
+
+def _text_of(page: Page) -> str:
+    return "".join(row.text + "".join(line.text for cell in row.cells for line in cell) for row in page.rows)
+
+
+def _is_garbled(page: Page) -> bool:
+    text = "".join(_text_of(page).split())
+    return len(text) > 10 and len(_UNREADABLE.findall(text)) > 0.3 * len(text)
+
+
+def _unread_pages(pages: list[Page], garbled: set[int]) -> list[str]:
+    """A note on each page whose words cannot be read. Refuses a file that has too many."""
+    count = pages[-1].number if pages else 0
+    lengths = {
+        number: sum(len(_text_of(page)) for page in own)
+        for number, own in groupby(pages, lambda page: page.number)
+    }
+    pictures = {
+        page.number: page.pictured
+        for page in pages
+        if page.pictured >= 0.4 and lengths[page.number] <= MAX_CAPTIONS
+    }
+    unread = sorted(garbled | pictures.keys())
+    inner = [number for number in unread if 1 < number < count]  # a cover or a stamped last page is usual
+    is_chart = len(inner) == 1 and pictures.get(inner[0], 1) < 0.85
+    has_text = any(length for number, length in lengths.items() if number not in unread)
+    if has_text and len(unread) <= count / 2 and (is_chart or len(inner) < MAX_UNREAD_SHARE * count):
+        return [
+            (
+                _("Page %d is in a font whose characters cannot be read.")
+                if number in garbled
+                else _("Page %d is a picture with no text.")
+            )
+            % number
+            for number in unread
+            if not lengths[number]
+        ]
+    if len(garbled) > len(unread) / 2:
+        cause = _("The fonts of this PDF do not say which characters they show (pages %s).") % _ranges(unread)
+    elif has_text:
+        cause = _("Part of this PDF is a scan with no text (pages %s).") % _ranges(unread)
+    elif any(page.pictured for page in pages):
+        cause = _("This PDF is a scan: it has pictures of pages, but no text.")
+    else:
+        cause = _("This PDF has no text.")
+    advice = _("Run it through text recognition (OCR), or find a copy as a web page or a Word file.")
+    raise Refusal(f"{cause} {advice}")
+
+
+def _ranges(numbers: list[int]) -> str:
+    runs = [
+        [number for _place, number in run]
+        for _key, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])
+    ]
+    named = [str(run[0]) if len(run) == 1 else f"{run[0]}–{run[-1]}" for run in runs]
+    return ", ".join(named[:12]) + (", …" if len(named) > 12 else "")
+
+
+def _with_whole_table_rows(rows: list[Row], joiner: Joiner, running: list[str]) -> list[Row]:
+    """Where a table runs on to a new page, its repeated head goes to `running` and a divided row is joined."""
+    kept: list[Row] = []
+    head: list[str] = []
+    page = 0
+    for row in rows:
+        texts = [joiner.join(cell) for cell in row.cells]
+        above = kept[-1].cells if kept else []
+        if not above:
+            head = texts
+        elif texts and row.page != page:
+            if [text for text in texts if text] == [text for text in head if text]:
+                running.append(" ".join(texts))
+                continue
+            if (
+                len(above) == len(texts)
+                and not texts[0]
+                and any(
+                    rest
+                    and len(cell) > 0
+                    and cell[-1].right - cell[-1].left > 6 * cell[-1].size
+                    and not is_finished(cell[-1].text)
+                    and cell[-1].right > max(line.right for line in rest) - 1.5 * cell[-1].size
+                    and sum(map(bool, texts)) <= sum(map(bool, above))
+                    for cell, rest in zip(above, row.cells, strict=True)
+                )
+            ):
+                for cell, rest in zip(above, row.cells, strict=True):
+                    cell += rest
+                page = row.page
+                continue
+        kept.append(row)
+        page = row.page
+    return kept
+
+
+def _lines(paragraphs: list[list[Row]], joiner: Joiner, habits: Habits, body: float) -> list[Line]:
+    rows = [row for paragraph in paragraphs for row in paragraph if not row.cells]
+    is_bold_rare = sum(row.style.bold for row in rows) < len(rows) / 2
+    lines, sizes = [], []
+    for paragraph in paragraphs:
+        first, text = paragraph[0], joiner.join(paragraph)
+        is_heading = False
+        if first.cells:
+            cells = [joiner.join(cell) for cell in first.cells]
+            is_fields = cells[0].endswith(("：", ":"))  # a box of metadata
+            lines.append(
+                Line(" ".join(filter(None, cells))) if is_fields else Line("\t".join(cells), in_table=True)
+            )
+        else:
+            lines.append(Line(text))
+            is_bold = (
+                is_bold_rare
+                and first.size > 0.95 * body
+                and all(row.plain and row.style.bold for row in paragraph)
+            )
+            is_heading = (
+                habits.is_large(first) and len(text) <= MAX_HEADING and not text.endswith("。")
+            ) or (is_bold and len(text) <= MAX_BOLD_HEADING and not is_finished(text))
+        sizes.append(round(first.size) if is_heading else 0)
+    levels = {size: rank for rank, size in enumerate(sorted(set(sizes) - {0}, reverse=True), 1)}
+    return [line._replace(level=levels.get(size)) for line, size in zip(lines, sizes, strict=True)]
+
+
+def _titles(paragraphs: list[list[Row]], lines: list[Line], stated: str) -> list[str]:
+    """The stated title if the first pages print it, as it is often another file's; then the largest type."""
+    opening = [
+        line
+        for paragraph, line in zip(paragraphs, lines, strict=True)
+        if paragraph[0].page <= paragraphs[0][0].page
+    ]
+    headings = sorted(
+        (line for line in opening if line.level and not _MASTHEAD.search(line.text)),
+        key=lambda line: line.level or 0,
+    )
+    is_printed = len(stated) > 5 and fold(stated) in fold("".join(line.text for line in lines[:40]))
+    return list(dict.fromkeys([stated] * is_printed + [line.text for line in headings[:1]]))

@@ -1,0 +1,136 @@
+"""A page's rows in reading order: from the top down, and column by column."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from annotation.corpus.readers.pdf_pages import Sheet
+from annotation.corpus.readers.pdf_rows import Row, Run, bands, rows_of
+from annotation.corpus.readers.pdf_shapes import Box
+from annotation.corpus.readers.pdf_tables import take_tables
+
+MIN_COLUMN = 9  # in ems
+MAX_DIVISIONS = 3
+
+
+@dataclass
+class Page:
+    number: int
+    width: float
+    height: float
+    rows: list[Row]
+    stamps: list[str]
+    rules: list[Box]
+    pictured: float
+
+
+def lay_out(sheet: Sheet) -> Page:
+    stamps = [rows_of([run])[0].text if _is_level(run) else run.text for run in sheet.stamps]
+    tables = take_tables(sheet)
+    if numbers := _line_numbers(sheet.runs):
+        stamps.append(" ".join(run.text for run in numbers))
+        taken = set(map(id, numbers))
+        sheet.runs = [run for run in sheet.runs if id(run) not in taken]
+    # A table takes its place in the order as one run with no glyphs.
+    places = {id(run := Run(t[0].left, t[0].right, t[0].baseline, 1, [])): (run, t) for t in tables}
+    rows = []
+    for column, runs in _columns([*sheet.runs, *(run for run, _table in places.values())], ()):
+        blocks = [[row] for row in rows_of(run for run in runs if run.glyphs)]
+        blocks += [places[id(run)][1] for run in runs if not run.glyphs]
+        for block in sorted(blocks, key=lambda block: block[0].baseline):
+            for row in block:
+                row.page, row.column = sheet.number, column
+            rows += block
+    return Page(sheet.number, sheet.width, sheet.height, rows, stamps, sheet.rules, sheet.pictured)
+
+
+def _is_level(run: Run) -> bool:
+    return run.left < run.right and abs(run.glyphs[0].baseline - run.glyphs[-1].baseline) < run.size
+
+
+def _line_numbers(runs: list[Run]) -> list[Run]:
+    """Figures in the left margin that count every line of prose, or every fifth."""
+    words = [run for run in runs if len(run.glyphs) > 4 or not run.text.isdecimal()]
+    edges = sorted(run.left for run in words if _is_prose(run))
+    if len(edges) < 3:
+        return []
+    numbers = [run for run in runs if run.right < edges[len(edges) // 8] and len(run.glyphs) <= 4]
+    numbers = sorted((run for run in numbers if run.text.isdecimal()), key=lambda run: run.baseline)
+    steps = {int(after.text) - int(before.text) for before, after in pairwise(numbers)}
+    if steps not in ({1}, {5}) or len(numbers) < 3:
+        return []
+    lines = bands(run for run in words if numbers[0].baseline - 2 < run.baseline < numbers[-1].baseline + 2)
+    # Numbered paragraphs have fewer numbers than lines, and a table has several runs to a line.
+    is_counted = len(lines) <= 1.15 * len(numbers) * max(steps) and sum(map(len, lines)) < 1.6 * len(lines)
+    right = max(run.right for run in words)
+    is_wrapped = sum(right - max(run.right for run in line) < 4 * line[0].size for line in lines) >= 3
+    return numbers if is_counted and is_wrapped and len(lines) >= 6 else []
+
+
+def _is_prose(run: Run) -> bool:
+    return bool(run.glyphs) and run.right - run.left >= MIN_COLUMN * run.size
+
+
+def _columns(runs: list[Run], column: tuple[int, ...]) -> list[tuple[tuple[int, ...], list[Run]]]:
+    if len(column) < MAX_DIVISIONS:
+        for gutter in _gutters(runs):
+            zones = _zones(runs, gutter)
+            if any(len(zone) == 2 for zone in zones):
+                return [
+                    part
+                    for zone in zones
+                    for side, inner in enumerate(zone)
+                    for part in (_columns(inner, (*column, side)) if len(zone) == 2 else [(column, inner)])
+                ]
+    return [(column, runs)]
+
+
+def _gutters(runs: list[Run]) -> list[float]:
+    """Just left of where lines of prose start far from the margin. Those that divide most lines first."""
+    prose = [run for run in runs if _is_prose(run)]
+    margin = min((run.left for run in prose), default=0)
+    starts = Counter(
+        round(run.left - 0.55 * run.size) for run in prose if run.left - margin > MIN_COLUMN * run.size
+    )
+    gutters = [gutter for gutter, _count in starts.most_common(6)]
+    return sorted(gutters, key=lambda x: (sum(run.left < x < run.right for run in runs) // 3, x))
+
+
+def _zones(runs: list[Run], gutter: float) -> list[list[list[Run]]]:
+    """From the top down: stretches that span the gutter, and pairs of columns."""
+    zones: list[list[list[Run]]] = [[[]]]
+    stretch: list[list[Run]] = []
+    for band in [*bands(runs), []]:
+        if band and not any(run.left < gutter < run.right for run in band):
+            stretch.append(band)
+            continue
+        if band and _heads_what_follows(stretch, band, gutter):
+            band = stretch.pop() + band
+        left = [run for line in stretch for run in line if run.left < gutter]
+        right = [run for line in stretch for run in line if run.left >= gutter]
+        if _are_columns(left, right, gutter):
+            zones += [[left, right], [band]]
+        else:
+            zones[-1][0] += left + right + band
+        stretch = []
+    return zones
+
+
+def _heads_what_follows(stretch: list[list[Run]], band: list[Run], gutter: float) -> bool:
+    """Whether a short line under the left column belongs to the full-width text below it."""
+    if len(stretch) < 2 or any(run.left >= gutter for run in stretch[-1]):
+        return False
+    above, own, below = stretch[-2][0].baseline, stretch[-1][0].baseline, band[0].baseline
+    return own - above > 1.1 * (below - own)
+
+
+def _are_columns(left: list[Run], right: list[Run], gutter: float) -> bool:
+    first = [run for run in left if _is_prose(run) and gutter - run.right < 7 * run.size]
+    second = [run for run in right if _is_prose(run) and run.left - gutter < 4 * run.size]
+    if len(first) < 2 or not second:
+        return False
+    beside = second[0].baseline <= first[-1].baseline + 1 and first[0].baseline <= second[-1].baseline + 1
+    # In an unruled table, the long cells have short ones beside them.
+    return (
+        beside and len(first) + len(second) > 3 and sum(map(_is_prose, left + right)) > len(left + right) / 3
+    )

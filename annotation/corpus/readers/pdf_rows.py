@@ -1,0 +1,193 @@
+"""From glyphs to rows: the printed lines of a column, with the spaces that their writer meant."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from itertools import pairwise
+from operator import attrgetter
+from statistics import median_low
+from typing import NamedTuple
+
+UNMAPPED = "\ufffd"
+RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+WIDE = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
+
+# Fonts draw 人 and the radical ⼈ with one glyph, and files often name the radical.
+_ORDINARY = {
+    code: unicodedata.normalize("NFKC", chr(code))
+    for code in (*range(0x2F00, 0x2FD6), *range(0xFB00, 0xFB07))
+} | {
+    ord(pair[0]): pair[1]
+    for pair in re.findall(
+        "..",
+        "⼾户⾭青⺎兀⺒巳⺟母⺠民⻁虎⻄西⻅见⻆角⻉贝⻋车⻑長⻓长⻔门⻘青⻙韦⻚页⻛风⻜飞⻝食"
+        "⻢马⻣骨⻤鬼⻥鱼⻦鸟⻧卤⻨麦⻩黄⻪黾⻬齐⻮齿⻰龙⻳龟",
+    )
+}
+_RAISE = str.maketrans("0123456789", RAISED_DIGITS)
+_LABEL = re.compile(r"第.{1,8}[编章节条]|\d{1,2}(?:\.\d{1,2})*\.?")
+_UNITS = "年月日时号万亿元个"
+_SYMBOL_BULLET = re.compile("^[\ue000-\uf8ff\ufffd](?=\\s+\\w)")
+# What cannot be divided at the end of a line.
+_FIRST_WORD = re.compile(
+    rf"[（《“‘〔【(]*(?:[{HAN}]|[^\s{HAN}\u3000-\u303f\uff00-\uffef-]+-?|.)[，。、；：！？）》”’〕】),.;:]*"
+)
+
+
+class Space(IntEnum):
+    NONE = 0
+    GUESSED = 1  # by PDFium, from a gap
+    TYPED = 2
+
+
+class Style(NamedTuple):
+    size: float
+    font: bytes
+    bold: bool
+    unseen: bool = False
+
+
+class Glyph(NamedTuple):
+    left: float
+    right: float
+    baseline: float
+    text: str
+    style: Style
+    space: Space  # before it
+
+
+class Run(NamedTuple):
+    left: float
+    right: float
+    baseline: float
+    size: float
+    glyphs: list[Glyph]
+
+    @classmethod
+    def of(cls, glyphs: list[Glyph]) -> "Run":
+        # The first or the last glyph may be a footnote's raised number.
+        main = max(glyphs[len(glyphs) // 2], glyphs[0], glyphs[-1], key=lambda glyph: glyph.style.size)
+        return cls(glyphs[0].left, glyphs[-1].right, main.baseline, main.style.size, glyphs)
+
+    @property
+    def text(self) -> str:
+        return "".join(glyph.text for glyph in self.glyphs)
+
+
+@dataclass(eq=False, slots=True)
+class Row:
+    text: str  # a wide gap is a tab
+    left: float
+    right: float
+    baseline: float
+    style: Style  # of most of its letters
+    plain: bool = True  # all of its letters are in that style
+    first_word: float = 0  # the room that it would have needed on the line before
+    hang: float = 0  # where the text after its first space starts
+    cells: list[list["Row"]] = field(default_factory=list)  # of a table's row
+    page: int = 0
+    column: tuple[int, ...] = ()  # the sides taken, 0 or 1, in dividing the page
+    margins: tuple[float, float] = (0, 0)
+
+    @property
+    def size(self) -> float:
+        return self.style.size
+
+
+def commonest_size(rows: Iterable[Row]) -> float:
+    lengths: Counter[float] = Counter()
+    for row in rows:
+        lengths[row.size] += len(row.text)
+    return max(lengths, key=lengths.__getitem__, default=10.0)
+
+
+def bands(runs: Iterable[Run]) -> list[list[Run]]:
+    """The runs that stand side by side, from the top down."""
+    found: list[list[Run]] = []
+    main = None
+    for run in sorted(runs, key=attrgetter("baseline")):
+        if main and run.baseline - main.baseline < 0.55 * min(max(run.size, main.size), 1.6 * run.size):
+            found[-1].append(run)
+            main = max(main, run, key=lambda other: len(other.glyphs))
+        else:
+            found.append([run])
+            main = run
+    return found
+
+
+def rows_of(runs: Iterable[Run]) -> list[Row]:
+    return [_row(band) for band in bands(runs)]
+
+
+def _row(runs: list[Run]) -> Row:
+    glyphs = _once(sorted((glyph for run in runs for glyph in run.glyphs), key=attrgetter("left")))
+    # Chinese text sets its figures and Latin words in another font, which says nothing of its kind.
+    letters = (
+        [glyph for glyph in glyphs if "\u3400" <= glyph.text <= "\u9fff"]
+        or [glyph for glyph in glyphs if glyph.text.isalpha()]
+        or glyphs
+    )
+    styles = Counter(glyph.style for glyph in letters)
+    style = styles.most_common(1)[0][0]
+    baseline = next(glyph.baseline for glyph in letters if glyph.style == style)
+    pieces = [
+        glyph.text.translate(_RAISE)
+        if baseline - glyph.baseline > 0.2 * style.size and glyph.style.size < 0.85 * style.size
+        else glyph.text
+        for glyph in glyphs
+    ]
+    spaces = _spaces(glyphs, style.size)
+    text = "".join(space + piece for space, piece in zip(spaces, pieces, strict=True)).translate(_ORDINARY)
+    word = _FIRST_WORD.match(text)
+    return Row(
+        text=_SYMBOL_BULLET.sub("•", text),
+        left=glyphs[0].left,
+        right=glyphs[-1].right,
+        baseline=baseline,
+        style=style,
+        plain=len({(found.font, found.bold) for found in styles}) == 1,
+        first_word=glyphs[min(word.end() if word else 1, len(glyphs)) - 1].right - glyphs[0].left,
+        hang=next((glyph.left for glyph, space in zip(glyphs[:12], spaces, strict=False) if space), 0),
+    )
+
+
+def _once(glyphs: list[Glyph]) -> list[Glyph]:
+    """Bold type is faked by printing a glyph again, a little aside. A ligature's letters share one box."""
+    kept = glyphs[:1]
+    for glyph in glyphs[1:]:
+        last = kept[-1]
+        is_again = glyph.text == last.text and glyph.left - last.left < 0.3 * (last.right - last.left)
+        if not is_again or (glyph[:3] == last[:3] and glyph.text in "ftl" and not glyph.space):
+            kept.append(glyph)
+    return kept
+
+
+def _spaces(glyphs: list[Glyph], size: float) -> list[str]:
+    """What stands before each glyph: nothing, a space or a tab."""
+    pairs = list(pairwise(glyphs))
+    gaps = [(after.left - before.right) / size for before, after in pairs]
+    wide = [glyph.text > "\u2e7f" for glyph in glyphs]
+    chinese = [index for index in range(len(pairs)) if wide[index] and wide[index + 1]]
+    # Justifying spreads a line evenly, and text recognition may put a space after every word.
+    spread = max(median_low(gaps[index] for index in chinese), 0) if len(chinese) > 3 else 0
+    typed = sum(pairs[index][1].space == Space.TYPED for index in chinese)
+    is_littered = len(chinese) > 8 and typed > len(chinese) / 3
+    least_guess = 0.3 if any(after.space == Space.TYPED for _before, after in pairs) else 0.14
+    spaces = [""]
+    for index, ((before, after), gap) in enumerate(zip(pairs, gaps, strict=True)):
+        is_typed = after.space == Space.TYPED and gap > 0.04
+        if not (wide[index] or wide[index + 1] or (chinese and (before.text in "“”" or after.text in "“”"))):
+            is_space = is_typed or gap - spread > (least_guess if after.space else 0.6)
+        elif gap - spread > 0.7 or not (is_typed or gap - spread > 0.4):
+            is_space = gap - spread > 0.7
+        elif before.text.isalpha() and after.text.isalpha() and wide[index] and wide[index + 1]:
+            is_space = not is_littered
+        else:
+            label = "".join(glyph.text for glyph in glyphs[: index + 1]) if index < 10 else ""
+            is_space = bool(_LABEL.fullmatch(label)) and after.text not in _UNITS
+        spaces.append("\t" if gap - spread > 1.6 else " " if is_space else "")
+    return spaces
