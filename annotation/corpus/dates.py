@@ -10,6 +10,7 @@ Order = Literal["day-first", "month-first"]
 _MISSING = {"", "-", "--", "—", "/", "?", "na", "n/a", "nan", "nat", "null", "none", "unknown", "n.d."}
 _MISSING |= {"无", "未知", "不详", "暂无"}
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_FILLERS = ("st", "nd", "rd", "th", "day", "of")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |\(?(星期|周)[一二三四五六日天]\)?")
 _TIME = re.compile(
     r"(?:[t ]|(?<=日))(?:上午|下午)?\d\d?:\d\d[\d:.]*(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[+-][\d:]+))?$"
@@ -20,7 +21,9 @@ _YEAR_LAST = re.compile(r"(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?(\d{4})")
 _MONTH_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
 _SERIAL = re.compile(r"(?!19|20)\d{5}(\.\d+)?")  # 20211 is more likely a slip, or a month, than 1955
 _SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
-_CHINESE_DIGITS = str.maketrans("〇○零一二三四五六七八九", "000123456789")
+_CHINESE_DIGITS = str.maketrans(
+    "〇○◯零oоο一元二三四五六七八九", "00000001123456789"
+)  # typists use letters for 〇
 _CHINESE_TENS = re.compile(r"(\d?)十(\d?)")
 
 
@@ -65,13 +68,13 @@ def _tidy(written: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", written).lower().split())
     text = _TIME.sub("", _WEEKDAY.sub("", text)).strip(" ,")
     if "年" in text:
-        digits = text.replace(" ", "").translate(_CHINESE_DIGITS)
+        digits = text.replace(" ", "").replace("廿", "二十").replace("卅", "三十").translate(_CHINESE_DIGITS)
         return _CHINESE_TENS.sub(lambda tens: f"{tens[1] or 1}{tens[2] or 0}", digits)
     return text
 
 
 def _read_month_name(text: str) -> str:
-    words = [word for word in re.findall(r"[^\W\d]+", text) if word not in ("st", "nd", "rd", "th", "of")]
+    words = [word for word in re.findall(r"[^\W\d]+", text) if word not in _FILLERS]
     numbers = sorted(re.findall(r"\d+", text), key=len, reverse=True)
     if len(words) == 1 and len(words[0]) >= 3 and 1 <= len(numbers) <= 2 and len(numbers[0]) == 4:
         for month, name in enumerate(_MONTHS, 1):

@@ -1,11 +1,24 @@
-"""Split a document into units, and read what it says of itself."""
+"""Split a document into units, and read what it says of itself.
+
+`sheet` undoes hard wrapping. `frame` sets aside what is no policy, with the help of `opening`,
+`contents`, `covers`, `signatures` and `annexes`, and leaves the parts that are. In each part,
+`numbering` and `unnumbered` find what looks like a heading, `sequence` relates each number to its
+neighbours, `outline` nests those that fit, `headings` finds their words and `sections` their text.
+`methods` makes passages of the sections, and `facts` reads the frame. Each step takes time linear
+in the length of the text.
+"""
 
 from .facts import Facts, describe
+from .frame import SetAside
 from .headings import find_title
-from .layout import cut_to_length
-from .methods import Layout, Method, SetAside, split
-from .passages import MAX_PASSAGE_LENGTH, Passage, split_at_headings
+from .methods import MAX_PASSAGE_LENGTH, Layout, Method, Passage, split
 from .source import Aside, Line, Removed, Source
+from .spans import cut_to_length
+
+
+def split_at_headings(text: str) -> list[Passage]:
+    return split(Source.of(text)).passages
+
 
 __all__ = [
     "MAX_PASSAGE_LENGTH",

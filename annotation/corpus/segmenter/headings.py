@@ -2,8 +2,8 @@
 
 import re
 
-from .layout import trim, width
 from .numbering import HAN, Marker, opens_with_number
+from .spans import trim, width
 
 # Limits are printed widths, in which a Chinese character counts as two.
 _MAX_TITLE = 240
@@ -53,7 +53,11 @@ def heading_end(text: str, marker: Marker, limit: int, has_children: bool, lost_
     start, end = trim(text, marker.end, limit)
     opening = text[start : min(end, start + 2 * _MAX_LINE_HEADING)]
     line = opening.partition("\n")[0].rstrip()
-    if marker.is_article:
+    if marker.is_unnumbered or (
+        marker.level is not None and not marker.is_article and _stands_alone(line, _MAX_TITLE)
+    ):
+        length = len(line)
+    elif marker.is_article:
         length = _article_name_length(line, marker)
     else:
         length = _heading_length(line, marker, lost_paragraphs)

@@ -10,6 +10,8 @@ from .numerals import CHINESE_NUMERALS, ENGLISH_NUMERALS, is_roman, letter_value
 HAN = "\u3400-\u9fff"
 ARTICLE_STYLES = ("条", "article")
 BARE_STYLE = "1"
+UNNUMBERED = "unnumbered"
+CAPITALS = "capitals"  # an unnumbered line of plain text, in capitals
 
 
 class Position(IntEnum):
@@ -31,6 +33,12 @@ class Marker:
     prefix: tuple[int, ...] = ()  # the 2 of 2.1
     named: bool = False
     inserted: bool = False  # 第十条之一 and Article 10a repeat the number of the article before
+    level: int | None = None  # the format marks its line as a heading
+    is_stock: bool = False  # an unnumbered heading such as 前言 or Conclusion
+
+    @property
+    def is_unnumbered(self) -> bool:
+        return self.start == self.end
 
     @property
     def is_article(self) -> bool:
@@ -48,6 +56,7 @@ _LETTERS = "[ivx]{2,6}|[IVX]{2,6}|[A-Za-z]"
 # Every repetition is bounded, so a failed match costs constant time.
 _NUMBER = re.compile(
     rf"""
+    (?=[第(（§\dA-Za-z{CHINESE_NUMERALS}①-⒛㈠-㈩])(?:
       第{_SPACE}?(?P<chinese_named>{_CHINESE}{{1,8}}|\d{{1,4}}){_SPACE}?
         (?P<chinese_name>分编|部分|[编篇章节条])(?P<chinese_insert>之{_CHINESE}{{1,2}})?
     | (?<![A-Za-z])(?P<english_name>{f"{_NAMES}|{_NAMES.upper()}".replace(" ", "[ ]")}|Sec\.|SEC\.|Art\.|§)
@@ -63,6 +72,7 @@ _NUMBER = re.compile(
       )
     | (?<!{_CHINESE})(?P<chinese>{_CHINESE}{{1,4}}){_SPACE}?[、.．]
     | (?P<enclosed>[①-⒛㈠-㈩])
+    )
     """,
     re.VERBOSE,
 )

@@ -6,7 +6,7 @@ one that starts a count opens a level; any other needs more evidence, and withou
 
 from dataclasses import dataclass
 
-from .numbering import BARE_STYLE, Marker, Position
+from .numbering import BARE_STYLE, CAPITALS, Marker, Position
 from .sequence import look_ahead
 
 MAX_DEPTH = 8
@@ -60,6 +60,8 @@ class _Outline:
         return None if in_article else Entry(marker, depth)
 
     def _depth_of(self, marker: Marker) -> int | None:
+        if marker.is_unnumbered:
+            return self._depth_of_unnumbered(marker)
         alike = [depth for depth, heading in enumerate(self._path) if heading.style == marker.style]
         continued = [depth for depth in alike if marker.follows(self._path[depth])]
         if continued:
@@ -69,6 +71,31 @@ class _Outline:
         if alike:
             return self._depth_out_of_sequence(marker, alike[-1])
         return self._depth_of_new_level(marker) if self._can_open_level(marker) else None
+
+    def _depth_of_unnumbered(self, marker: Marker) -> int | None:
+        """Under the open headings that outrank it, or whose count goes on beyond the text that it heads."""
+        following = self._outlooks[marker].next_marker
+        for depth, heading in enumerate(self._path):
+            if marker.level is not None and heading.level is not None:
+                if heading.level >= marker.level:
+                    return depth
+            elif heading.is_unnumbered:
+                if heading.is_stock or marker.is_stock or marker.style in (heading.style, CAPITALS):
+                    return depth
+            elif (successor := self._outlooks[heading].successor) is None:
+                if (
+                    heading.is_article
+                    or marker.is_stock
+                    or (heading.style, marker.style) not in self._nestings
+                ):
+                    return depth
+            elif (
+                successor is following and self._text[marker.start : successor.start].strip().count("\n") == 0
+            ):
+                return depth
+            elif marker.level is None and not marker.is_stock:
+                return None  # a plain line is too weak to break into a count
+        return len(self._path)
 
     def _depth_of_decimal(self, marker: Marker, alike: list[int]) -> int | None:
         """2.1 goes under heading 2; with no such heading it is a figure, unless it is part of a count."""
@@ -108,9 +135,15 @@ class _Outline:
 
     def _can_open_level(self, marker: Marker) -> bool:
         outlook = self._outlooks[marker]
+        if marker.level is not None:
+            return True
         if marker.style == BARE_STYLE:
-            # A number with no punctuation is as likely a table row; only its 1.1 shows otherwise.
-            return outlook.next_marker is not None and outlook.next_marker.prefix == (marker.number,)
+            # A number with no punctuation is as likely a table row; only its 1.1 or (1) shows otherwise.
+            inner = outlook.next_marker
+            if inner is None or inner.prefix:
+                return inner is not None and inner.prefix == (marker.number,)
+            is_section = marker.position == Position.LINE and (inner.style, inner.number) == ("(1)", 1)
+            return is_section and self._text[marker.end : inner.start].strip().count("\n") == 0
         latest = self._latest.get(marker.style)
         if latest and marker.follows(latest):
             return True
@@ -137,6 +170,23 @@ class _Outline:
         return len(self._path)
 
     def _holds(self, heading: Marker, marker: Marker) -> bool:
+        if (
+            heading.level is not None
+            and marker.level is not None
+            and heading.level != marker.level
+            and not heading.is_article
+            and (heading.is_unnumbered or heading.level < marker.level)
+        ):
+            return heading.level < marker.level
+        if heading.is_unnumbered:
+            is_division = _rank(marker) <= _RANKS["I."] and not marker.is_article
+            is_peer = heading.level is not None and heading.level == marker.level
+            is_book = heading.is_stock and self._text.startswith(("总", "分", "附"), heading.start)
+            return is_book or not (
+                is_peer
+                or (heading.is_stock and (is_division or marker.is_article or marker.level is not None))
+                or (heading.style == CAPITALS and is_division and marker.named)
+            )
         if heading.is_article:
             is_division = marker.named and marker.style != "section"
             return not (is_division or self._heads_articles(marker))

@@ -1,0 +1,168 @@
+"""Find the blocks that close a text: issuers and date, with the notes and distribution list after them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .numbering import HAN
+from .organs import OPENING, opens_like_organ, read_official_organs, read_organs
+from .sheet import Sheet
+from .spans import paragraphs, trim
+from .titles import is_label
+from .wording import CHINESE_DATE, ENGLISH_DATE, GAP, GENRE, LINE_END, NUMERIC_DATE, iso_date
+
+_REACH = 900  # from the last sentence to the date: a list of annexes, and twenty ministries
+_MAX_ENGLISH_LINES = 16
+
+_RELEASE = r"[(（](?:此件|本文|本件|联系|[^()（）\n]{0,6}公开)[^()（）]{0,120}[)）]"
+# The plain first character lets the search skip ahead.
+_CANDIDATE = re.compile(rf"(?=[12１２一二(（])(?:(?P<date>{CHINESE_DATE}|{NUMERIC_DATE})|{_RELEASE})|\Z")
+_DATE_IN_SENTENCE = re.compile(
+    r"[^\S\n]*(?:[，。、；）)至到起前后止的在由对向将以之底末初份\-—～~]|\d|[发公颁]布|[印下]发|通过|批准|施行|实施|修[订正改]"
+    r"|第|召开|开始|[上下]午|期间|经|制定|作出|出台|完成)"
+)
+_ENDS_LINE = re.compile(LINE_END)
+_AFTER_SIGNATURE = re.compile(rf"\s*(?:\Z|{_RELEASE}|附\s*[件录表：:]|抄\s*送|主题词)")
+_LAST_SENTENCE = re.compile(r".*[。！？!](?:[”）)]|\s*[(（][^()（）]{1,200}[)）])?", re.S)
+_HANDED_OVER = re.compile(
+    r"(?:执行|落实|实施|施行|[通告]知|公告|通告|反[映馈]|[印转]发给?你们|[公发]布|办理|废止)。\s*\Z"
+)
+_FORMULA = re.compile(r"(?<![^。\s])(?:特此|此)(?:通知|公告|通告|通报|批复|函复|函告|复|令|决定)[。！]?\s*\Z")
+_ANNEX_LIST = re.compile(r"(?<![^。\s）)])附\s{0,4}件?\s?\d{0,2}\s?[：:]")
+_END_OF_ANNEX_NAME = re.compile(rf"(?:{GENRE}|[表书函图》）)]|分工|\.[a-z]{{3,4}})\s*(?={OPENING})")
+_SIGNER = re.compile(
+    rf"(?:[{HAN}]{{0,14}}(?:主\s*席|总\s*理|[部省市州县区局署行厅]\s*长|主\s*任|审计长)[：:\s]*[{HAN}]\s*[{HAN}]{{1,3}}\s*){{1,12}}"
+)
+_DISTRIBUTION = (
+    r"(?:抄\s{0,4}[送报]|[分主报发]\s{0,4}送|主\s?题\s?词|(?:信息)?公开(?:方式|属性|形式|选项|程序))\s?[：:]"
+    r"(?:[^\n。]{0,600}(?:。|(?=\n)|\Z))"
+)
+_PRINTED = rf"[^\n。，]{{0,40}}\n?\s{{0,60}}{CHINESE_DATE}{GAP}(?:印\s?发|印|翻印){LINE_END}"
+_NOTE = re.compile(
+    rf"\s*(?:{_RELEASE}|{_DISTRIBUTION}|{_PRINTED}|[(（]?共?印\s?\d{{1,5}}\s?份[)）]?|[-—_─━]{{3,}}"
+    rf"|(?:联系(?:人|电话|方式)|责任部门|附件下载|(?:相关|政策)(?:解读|链接|文件))[：:][^\n。]{{0,120}}{LINE_END})"
+)
+_IMPRINT = re.compile(rf"\n[^\S\n]{{0,80}}(?=[抄主分信公]|[^\n]{{0,90}}印)(?:{_DISTRIBUTION}|{_PRINTED})")
+_ENGLISH = re.compile(
+    r"\n[^\S\n]{0,80}(?=[A-Z])(?:[A-Z][A-Z. ,]{4,40}\s{1,4}(?=T))?"
+    r"(?:(?i:Done (?:at|in)) [A-Z][\w .,-]{2,40}?,? (?:on |this )?|(?i:THE WHITE HOUSE),?\s{1,8}"
+    r"|(?:Approved|Dated|Signed|Assented to)(?: on| this)?[:,]? )"
+    rf"(?P<date>{ENGLISH_DATE})\.?{LINE_END}"
+)
+_ENGLISH_PARTY = re.compile(
+    r"For the ([A-Z][A-Za-z ]{3,40}?)(?= The | For |\s*$|,|\t)|(?i:(The White House))", re.M
+)
+_ENGLISH_ANNEX = re.compile(r"(?i:annex|appendix|schedule|attachment)\b")
+
+
+@dataclass(frozen=True)
+class Signature:
+    start: int
+    end: int
+    date: str = ""
+    organs: tuple[str, ...] = ()
+
+
+def find_signatures(sheet: Sheet, start: int) -> list[Signature]:
+    """In order of their starts; they may overlap."""
+    text = sheet.text
+    imprints = [Signature(match.start(), match.end()) for match in _IMPRINT.finditer(text, start)]
+    return sorted([*_chinese(sheet, start), *_english(text, start), *imprints], key=lambda found: found.start)
+
+
+def with_notes(text: str, end: int) -> int:
+    """Where the notes that follow a signature end."""
+    while note := _NOTE.match(text, end):
+        end = note.end()
+    return end
+
+
+def _chinese(sheet: Sheet, start: int) -> Iterator[Signature]:
+    text, floor = sheet.text, start
+    for candidate in _CANDIDATE.finditer(text, start):
+        if candidate.start() < floor or (
+            candidate["date"]
+            and _DATE_IN_SENTENCE.match(text, candidate.end())
+            and not _opens_law(text, candidate.end())
+        ):
+            continue
+        if signature := _signature(sheet, candidate, floor):
+            yield signature
+            floor = signature.end
+        else:
+            floor = max(floor, candidate.start() - _REACH // 8) if candidate["date"] else floor
+
+
+def _opens_law(text: str, position: int) -> bool:
+    return text[position : position + 8].lstrip().startswith(("第一章", "第一条"))
+
+
+def _signature(sheet: Sheet, candidate: re.Match[str], floor: int) -> Signature | None:
+    text, date = sheet.text, iso_date(candidate["date"] or "")
+    end = trim(text, floor, candidate.start())[1]
+    reach = max(floor, end - _REACH)
+    sentence = _LAST_SENTENCE.match(text, reach, end)
+    lead = sentence.end() if sentence else reach
+    annexes = _ANNEX_LIST.search(text, lead, end)
+    if annexes and annexes.start() == trim(text, floor, end)[0]:
+        annexes = None  # it follows a signature, so it heads an annex
+    start, organs = _signers(text, annexes.end() if annexes else lead, end, annexes is not None)
+    is_signed = start < end
+    follows_text = annexes is not None or (sentence is not None and not text[lead:start].strip())
+    starts_line = "\n" in text[trim(text, reach, start)[1] : candidate.start() if start == end else start + 1]
+    is_last = _AFTER_SIGNATURE.match(text, candidate.end()) is not None
+    is_announced = follows_text and (is_last or bool(_HANDED_OVER.search(text[max(0, lead - 40) : lead])))
+    if not date:
+        is_found = follows_text and is_signed and all(map(opens_like_organ, organs))
+    elif is_signed:
+        is_found = is_announced or (starts_line and bool(_ENDS_LINE.match(text, candidate.end())))
+    else:
+        is_found = is_announced and (is_last or bool(annexes) or len(date) > 7)
+        is_found = is_found and not re.match(
+            r"[^\s。]{0,12}[，。]", text[candidate.end() : candidate.end() + 13]
+        )
+    if not is_found or (sheet.in_table(candidate.start()) and not follows_text):
+        return None
+    start = annexes.start() if annexes else min(start, candidate.start())
+    if formula := _FORMULA.search(text, max(floor, start - 40), start):
+        start = formula.start()
+    return Signature(start, with_notes(text, candidate.end()), date, organs)
+
+
+def _signers(text: str, start: int, end: int, after_annexes: bool) -> tuple[int, tuple[str, ...]]:
+    """Where the names that end a span start, and the organs among them."""
+    starts = [first for first, _ in paragraphs(text, start, end)][-30:]
+    if after_annexes:
+        names = [match.end() for match in _END_OF_ANNEX_NAME.finditer(text, start, end)]
+        starts = [first for first in starts if first > start + 2 and first > max(names, default=0)]
+        starts = names[-1:] + starts
+    for first in starts:
+        written = text[first:end]
+        if len(written) < 200 and _SIGNER.fullmatch(written):
+            return first, ()
+        first_line = written.partition("\n")[0]
+        may_start = opens_like_organ("".join(first_line.split())) or read_organs(first_line)
+        if may_start and (organs := read_organs(written)):
+            if not after_annexes or read_organs(first_line) or read_official_organs(written)[1:] == ():
+                return first, organs
+    return end, ()
+
+
+def _english(text: str, start: int) -> Iterator[Signature]:
+    for match in _ENGLISH.finditer(text, start):
+        end = match.end()
+        for first, last in list(paragraphs(text, end, end + _REACH))[:_MAX_ENGLISH_LINES]:
+            line = text[first:last]
+            if (
+                _ENGLISH_ANNEX.match(line)
+                or not (is_label(line.rstrip(",."), 100) or line[1:2] == ".")
+                or len(line.split()) > 14
+            ):
+                break
+            if line.endswith(".") and len(line.split()) > 6:
+                break
+            end = last
+        parties = [
+            party[1] or party[2].title() for party in _ENGLISH_PARTY.finditer(text[match.start() : end])
+        ]
+        yield Signature(match.start(), end, iso_date(match["date"]), tuple(dict.fromkeys(parties)))
