@@ -50,6 +50,22 @@ class Table:
     first_span: int
     has_header: bool = False
     rows: list[list[range]] = field(default_factory=list)
+    _cell_start: int | None = None
+
+    def start_row(self, place: int) -> None:
+        self.end_cell(place)
+        self.rows.append([])
+
+    def start_cell(self, place: int) -> None:
+        self.end_cell(place)
+        self.rows = self.rows or [[]]
+        self._cell_start = place
+
+    def end_cell(self, place: int) -> None:
+        """The next cell ends one too: after a tag that is left open, the parser nests them."""
+        if self._cell_start is not None:
+            self.rows[-1].append(range(self._cell_start, place))
+            self._cell_start = None
 
     def arrange(self, blocks: list[Block]) -> bool:
         """Join cells into lines, emptying the blocks that are used up. True if whole rows were joined."""

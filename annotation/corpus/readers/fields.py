@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from annotation.corpus.readers.furniture import HEAD_LINES, is_furniture, is_prose
+from annotation.corpus.readers.furniture import HEAD_LINES, is_furniture, is_prose, reads_as_title
 from annotation.corpus.segmenter.source import Aside, Removed, Source
 
 TITLE_LABELS = (
@@ -42,9 +42,10 @@ _LABEL = re.compile(
     rf"|^({'|'.join(label for label in _TELLING_LABELS if len(label) > 2 and not label.isascii())})",
     re.I,
 )
-_UNKNOWN_LABEL = re.compile(r"【[^】]{2,8}】|[^\W\d]{2,8}[:：\t]")
+_OTHER_LABEL = re.compile(r"【([^】]{2,8})】|([^\W\d]{2,8})[:：\t]")
 _LINK_WORDS = re.compile("机构沿革")
 _LONGEST_LINE = 600
+_WRAPPED = 15  # a shorter value does not go on in the next line
 
 
 @dataclass
@@ -106,24 +107,36 @@ def find_boxes(texts: Sequence[str]) -> Iterator[Box]:
 
 
 def _fill(box: Box, texts: Sequence[str]) -> None:
-    values_below = False
+    """A line with no known label belongs to the box as a value, or if a known label follows."""
+    awaits_value = values_below = False
     while box.end < len(texts):
         text = texts[box.end]
-        if pairs := _pairs(text):
-            box.pairs += pairs
-        elif is_furniture(text):
+        pairs = _pairs(text)
+        if not pairs and is_furniture(text):
             return
+        if not pairs and (other := _OTHER_LABEL.match(text)) and _goes_on(texts, box.end + 1, 4):
+            pairs = [[other[1] or other[2], text[other.end() :].strip().partition("\t")[0]]]
+        if pairs:
+            box.pairs += pairs
+            awaits_value = len(pairs) == 1 and not pairs[0][1]
+        elif not text:
+            if not _goes_on(texts, box.end + 1, 3):
+                return
         else:
             label, value = last = box.pairs[-1]
-            goes_on = _goes_on(texts, box.end + 1, 2 if label in TITLE_LABELS + _SUMMARY_LABELS else 1)
-            stands_alone = not value and len(_pairs(texts[box.end - 1])) == 1
-            if not text or _UNKNOWN_LABEL.match(text):
-                if not _goes_on(texts, box.end + 1, 3):
-                    return
-            elif stands_alone and (goes_on or (values_below and _can_end_box(label, text))):
-                last[1], values_below = text, True
-            elif goes_on and not is_prose(text) and (value or label in TITLE_LABELS):
-                last[1] += text  # a wrapped value
+            is_long = label in TITLE_LABELS + _SUMMARY_LABELS
+            goes_on = _goes_on(texts, box.end + 1, 3)
+            if not is_long and (reads_as_title(text) or is_prose(text)):
+                return
+            if awaits_value and (goes_on or (values_below and _can_end_box(label, text))):
+                last[1], awaits_value, values_below = text, False, True
+            elif (
+                goes_on
+                and len(value) >= _WRAPPED
+                and text not in value
+                and (is_long or len(text) < len(value))
+            ):
+                last[1] += text
             else:
                 return
         box.end += 1
@@ -136,8 +149,8 @@ def _goes_on(texts: Sequence[str], start: int, reach: int) -> bool:
 def _can_end_box(label: str, text: str) -> bool:
     """After a last label with no value comes the title, which must stay."""
     if label.endswith(("日期", "时间", "号")):
-        return len(text) < 40 and any(map(str.isdigit, text)) and "关于" not in text
-    return label in TITLE_LABELS or len(text) < 7
+        return len(text) < 40 and any(map(str.isdigit, text))
+    return label in TITLE_LABELS + _SUMMARY_LABELS or len(text) < 7
 
 
 def _pairs(text: str) -> list[list[str]]:

@@ -8,7 +8,7 @@ from annotation.corpus.segmenter.source import Aside, Removed, Source
 HEAD_LINES = 40
 _LONGEST = 250
 
-_SENTENCE = re.compile(r"[。；]|，.{4}.*[，：:]|[a-z)”’\"]{2}[.;:](?:$|[”’\"]| [A-Z])")
+_SENTENCE = re.compile(r"[。；]|，.{4}.*[，：:]|[a-z\d)”’\"]{2}[.;:](?:$|[”’\"]| [A-Z])")
 _DATE = r"\d{4}\s?[-/.年]\s?\d\d?\s?[-/.月]\s?\d\d?日?"
 _CONTROLS = (
     "打印本页|打印此页|打印本稿|打印正文|打印页面|打印文章|打印文档|我要打印|打印|关闭本页|关闭窗口|关闭页面|关闭|"
@@ -22,14 +22,29 @@ _CONTROLS = (
     "skipto(?:main)?content|loading|isthispageuseful|wasthispagehelpful"
 )
 _CONTROL = re.compile(_CONTROLS)
+_ALSO_HEADINGS = {
+    "注册",
+    "登录",
+    "搜索",
+    "无障碍",
+    "字体",
+    "字号",
+    "大小",
+    "中小",
+    "微信",
+    "微博",
+    "share",
+    "loading",
+}
 _SIGNS = re.compile(r"[\W_]+")
 _POSTING_LABEL = re.compile(
     r"(?:(?:发布|更新|添加|录入)?(?:时间|日期)|(?:信息|文章|稿件)?来源|作者|编辑|审核|供稿|字体|字号|浏览|点击|阅读)\s?[:：]"
 )
 _SITE_WORDS = re.compile(
     r"^\W{0,3}(?:您?(?:当前|现在|目前)?的?(?:所在)?的?位置是?\s?[:：].{0,6}(?:首页|主页|[>»›])|您?(?:当前|现在)的?(?:所在)?的?位置"
-    r"|(?:网站)?首页\s?(?:[>»›/→]|->)|Home\s?[>»›]|You are here|[上下前后]一[篇条]\s?[:：]|[上下]一篇|责任编辑|责编\s?[:：]"
-    r"|(?:分享[到至]|今天是|发布时间|信息发布时间|文章来源|稿件来源|访问量)\s?[:：]|扫一扫|扫码.{0,6}(?:手机|分享|浏览)"
+    r"|(?:网站)?首页\s?(?:[>»›/→]|->)|Home\s?[>»›]|You are here|[上下前后]一[篇条]\s?[:：]|[上下]一篇"
+    r"|(?:责任编辑|责编|编辑|校对|供稿|(?:信息)?来源)\s?[:：]\s?\S|责任编辑\s?[:：]|主办(?:单位)?\s?[:：].*(?:承办|技术支持|维护)"
+    r"|(?:分享[到至]|今天是|发布时间|信息发布时间|文章来源|稿件来源|访问量)\s?[:：]|(?:微信|手机)?扫一扫|扫码.{0,6}(?:手机|分享|浏览)"
     r"|(?:Copyright\s?)?©|Copyright\s?(?:\(c\)|@|\d{4})|ISSN \d{4}-|ELI: http|(?:Page )?last (?:updated|reviewed)\b"
     r"|An official website of)"
     r"|(?:浏览|阅读|点击|访问)(?:次数|量|数|人数)\s?[:：]|ICP[备证]\s?\d{5}|ICP备案(?:编|序)?号\s?[:：]|公网安备\s?\d"
@@ -47,6 +62,11 @@ _SITE_NOTICES = re.compile(
 _SITE_DETAILS = re.compile(
     r"\W?(?:(?:网站)?(?:主办|承办|协办|运行维护|维护)(?:单位)?|技术支持|地址|邮编|(?:信息)?来源|作者|编辑|审核|校对|"
     r"(?:发布|更新)?(?:时间|日期)|标签|关键[词字])\s?[:：]|\d{4}[-/]\d\d?[-/]\d\d?(?:$|\s)"
+    r"|.{0,20}\d{4}-\d\d-\d\d \d\d:\d\d.{0,10}$"
+)
+_TITLE_ENDING = re.compile(
+    r"(?:通知|通告|公告|意见|决定|决议|批复|函|通报|办法|规定|条例|细则|规则|方案|规划|计划|纲要|措施|指南|法|令)"
+    r"》?\s?(?:[(（][^()（）]{1,60}[)）])?$"
 )
 _RELATED = re.compile(
     r"\W{0,2}(?:(?:相关|关联|热点|热门|推荐|延伸|最新|友情)(?:阅读|链接|文件|信息|新闻|稿件|文章|文档|政策|解读|推荐|内容|报道)"
@@ -59,6 +79,10 @@ def is_prose(text: str) -> bool:
     return (
         len(text) > 7 and bool(_SENTENCE.search(text[:2000])) and (not text.isascii() or text.count(" ") > 4)
     )
+
+
+def reads_as_title(text: str) -> bool:
+    return len(text) > 5 and bool(_TITLE_ENDING.search(text[-80:]))
 
 
 def is_furniture(text: str) -> bool:
@@ -74,7 +98,7 @@ def is_furniture(text: str) -> bool:
     if len(set(_POSTING_LABEL.findall(text))) > 1 and re.search(r"来源|作者|浏览|点击", text):
         return "，" not in text
     letters = _SIGNS.sub("", text).lower()
-    return len(letters) > 1 and not _CONTROL.sub("", letters)
+    return len(letters) > 1 and letters not in _ALSO_HEADINGS and not _CONTROL.sub("", letters)
 
 
 def is_site_detail(text: str) -> bool:

@@ -168,10 +168,12 @@ class _Flow:
             if outer.table:
                 outer.table.is_layout = True
         elif outer.table and tag == "tr":
-            outer.table.rows.append([])
-        elif outer.table:
-            outer.table.is_layout |= tag == "h1"
+            outer.table.start_row(len(self.blocks))
+        elif outer.table and tag in ("td", "th"):
+            outer.table.start_cell(len(self.blocks))
             outer.table.has_header |= tag == "th"
+        elif outer.table and tag == "h1":
+            outer.table.is_layout = True
 
     def close(self, element: Element) -> None:
         tag = str(element.tag)
@@ -181,8 +183,8 @@ class _Flow:
         if tag == "li":
             self._number = ""
         if table := context.table:
-            if tag in ("td", "th") and table.rows:
-                table.rows[-1].append(range(context.start, len(self.blocks)))
+            if tag in ("td", "th"):
+                table.end_cell(len(self.blocks))
             elif tag == "table" and table.arrange(self.blocks):
                 del self.spans[table.first_span :]
         if len(self.blocks) > context.start:
@@ -213,7 +215,8 @@ class _Flow:
         check_length(self._length // 3, len(self.blocks))  # a page may hold its text more than once
         first = pieces[0][1]
         links = [(words, context.href) for words, context in pieces if context.href is not None]
-        block = Block(text, first.level, is_hidden=first.is_hidden)
+        is_sentence = len(text) > 60 and text.endswith(("。", "；"))  # in a heading's tag for its looks
+        block = Block(text, None if is_sentence else first.level, is_hidden=first.is_hidden)
         block.linked = sum(len("".join(words.split())) for words, _href in links)
         block.href = links[0][1] if links else ""
         if first.href and _NOTE_MARK.match(text):

@@ -75,9 +75,10 @@ class Roles:
         shown = [span for span in hidden if _FOLDED_NAMES.search(span.names)]
         pairs = zip(self.blocks, self.all, strict=True)
         visible = sum(len(block.text) for block, role in pairs if role == Role.PROSE and not block.is_hidden)
-        if hidden and not visible:
+        if hidden and visible < 50:
             largest = max(hidden, key=lambda span: prose[span.end] - prose[span.start])
-            shown += [largest] if prose[largest.end] - prose[largest.start] > 100 else []
+            least = 10 * visible if _words_in(largest) & _CONTENT_NAMES else 10 * visible + 100
+            shown += [largest] if prose[largest.end] - prose[largest.start] > least else []
         unfolded = set(places_in(shown))
         for place, block in enumerate(self.blocks):
             if block.is_hidden and place not in unfolded:
@@ -136,9 +137,7 @@ class Roles:
         )
         named = []
         for span in self.spans:
-            words = {word.lower() for word in _NAME_WORDS.findall(_NEGATED_NAME.sub("", span.names))} | {
-                span.tag
-            }
+            words = _words_in(span)
             is_noisy = 3 * (noise[span.end] - noise[span.start]) >= len(span.places)
             if words.isdisjoint(_SITE_NAMES) and not (is_noisy and words & _EDGE_NAMES):
                 continue
@@ -177,6 +176,10 @@ def places_in(spans: Iterable[Span]) -> Iterator[int]:
     for span in sorted(spans):
         yield from range(max(end, span.start), span.end)
         end = max(end, span.end)
+
+
+def _words_in(span: Span) -> set[str]:
+    return {word.lower() for word in _NAME_WORDS.findall(_NEGATED_NAME.sub("", span.names))} | {span.tag}
 
 
 def _is_same_title(text: str, title: str) -> bool:

@@ -9,7 +9,7 @@ from bisect import bisect_left
 from itertools import accumulate, groupby
 
 from annotation.corpus.readers.blocks import Span
-from annotation.corpus.readers.furniture import HEAD_LINES, is_related_label
+from annotation.corpus.readers.furniture import HEAD_LINES, is_related_label, reads_as_title
 from annotation.corpus.readers.roles import Role, Roles
 from annotation.corpus.text import fold
 
@@ -22,10 +22,7 @@ _OPENS_PART = re.compile(
     r"(?:Article|Section|Chapter|Part|Annex|Appendix|Schedule) [\dIVXA-Z]{1,6}\b",
     re.I,
 )
-_TITLE_ENDING = re.compile(
-    r"(?:通知|通告|公告|意见|决定|决议|批复|函|通报|办法|规定|条例|细则|规则|方案|规划|计划|纲要|措施|指南|法|令)"
-    r"》?\s?(?:[(（][^()（）]{1,30}[)）])?$"
-)
+_SIGNING_DATE = re.compile(r"\w{4}\s?年\s?\w{1,2}\s?月\s?\w{1,3}\s?日")
 _DOWNLOAD = re.compile(
     r"\.[a-z]{2,4}\W{0,2}(?:[\d.]+ ?[KM]B?\W?)?$|^\W?(?:相关|文件)?(?:附件|下载)(?:下载|列表)?\W?$", re.I
 )
@@ -47,8 +44,7 @@ class Selection:
         main = max(runs, key=self._score)
         self.home = self._home_of(main)
         self.extent = self._extent(main, runs)
-        sentences = [at for at in self.extent if roles[at] == Role.PROSE]
-        opening = sentences[0] if sentences else max(main, key=lambda at: self._weight(range(at, at + 1)))
+        opening = self._opening(main)
         self.title = self._headline(opening)
         self.places = self._head(opening) + self._body(opening)
 
@@ -64,24 +60,23 @@ class Selection:
         return [run for places in runs if self._weight(run := range(places[0], places[-1] + 1))]
 
     def _score(self, run: range) -> float:
+        return self._weight(run) * (_TITLE_BONUS if self._follows_title(run) else 1)
+
+    def _follows_title(self, run: range) -> bool:
         titles = self.roles.titles
         nearest = bisect_left(titles, run.stop) - 1
-        follows_title = (
+        return (
             nearest >= 0
             and run.start - titles[nearest] < HEAD_LINES / 2
             and self._prose(range(min(titles[nearest] + 1, run.start), run.start)) == 0
+            and self._prose(run) > 0
         )
-        return self._weight(run) * (_TITLE_BONUS if follows_title and self._prose(run) else 1)
 
     def _home_of(self, run: range) -> range:
-        """The smallest element with several paragraphs that holds most of the run."""
+        """The smallest element that holds most of the run, and is more than one of its paragraphs."""
         for span in self.roles.spans:
             shared = range(max(span.start, run.start), min(span.end, run.stop))
-            if (
-                shared
-                and self._weight(shared) >= 0.75 * self._weight(run)
-                and (len(span.places) > 1 or span.tag != "p")
-            ):
+            if len(shared) > 1 and self._weight(shared) >= 0.75 * self._weight(run):
                 return span.places
         return run
 
@@ -93,18 +88,23 @@ class Selection:
             if self.roles[place] == Role.PROSE and (span.end <= main.stop or span.start >= main.start)
         }
         own_shapes = {shapes[at] for at in main if at in shapes}
-        last_title = max((at for at in self.roles.titles if at < main.stop), default=0)
-        joined = [main]
+        articles = (span.places for span in self.roles.spans if span.tag in ("article", "main"))
+        article = next((places for places in articles if self.home.start in places), range(0))
+        first_title = next((at for at in self.roles.titles if self.roles[at] != Role.LINK), 0)
+        joined = [main, self.home]
         for run in runs:
             is_inside = run.start < self.home.stop and self.home.start < run.stop
-            is_alike = any(shapes.get(at) in own_shapes for at in run)
-            has_parts = any(_OPENS_PART.match(self.blocks[at].text) for at in run if self.roles[at] in _TEXT)
-            is_long = self._prose(run) > max(500, self._prose(main) / 2)
             has_text = self._prose(run) or any(self.roles[at] == Role.ROW for at in run)
-            if is_inside or (run.stop > last_title and has_text and (is_alike or has_parts or is_long)):
+            reads_on = (
+                run.start in article
+                or any(shapes.get(at) in own_shapes for at in run)
+                or any(_OPENS_PART.match(self.blocks[at].text) for at in run if self.roles[at] in _TEXT)
+                or self._prose(run) > max(300, self._prose(main) / 2)
+                or (run.start < main.start and self._follows_title(run))
+            )
+            if is_inside or (has_text and reads_on and run.stop > min(first_title, main.start)):
                 joined.append(run)
-        start, stop = min(run.start for run in joined), max(run.stop for run in joined)
-        return range(min(start, self.home.start), max(stop, self.home.stop))
+        return range(min(run.start for run in joined), max(run.stop for run in joined))
 
     def _nearest_named(self) -> dict[int, Span]:
         """The innermost element with an id or a class around each block."""
@@ -118,27 +118,47 @@ class Selection:
                 nearest[waiting.pop()] = span
         return nearest
 
+    def _opening(self, main: range) -> int:
+        """The first sentence, not counting a greeting above the headline."""
+        sentences = [at for at in self.extent if self.roles[at] == Role.PROSE]
+        if not sentences:
+            return max(main, key=lambda at: self._weight(range(at, at + 1)))
+        for title in self.roles.titles[:3]:
+            above = [self.blocks[at].text for at in sentences if at < title]
+            is_greeting = len(text := "".join(above)) < 100 and "《" not in text
+            if is_greeting and len(above) < len(sentences) and self.blocks[title].level == 1:
+                return sentences[len(above)]
+        return sentences[0]
+
     def _headline(self, opening: int) -> int | None:
-        above = []
-        for place in range(opening, max(-1, opening - 2 * HEAD_LINES), -1):
-            if place in self.roles.titles:
-                return place
-            if self.roles[place] == Role.PLAIN and len(self.blocks[place].text) > 3:
-                above.append(place)
-        near = [place for place in above if place >= self.extent.start - HEAD_LINES / 4]
-        headings = [
-            place
-            for place in near
-            if self.blocks[place].level == 1 and not _OPENS_PART.match(self.blocks[place].text)
+        above = range(opening, max(-1, opening - 2 * HEAD_LINES), -1)
+        if known := [at for at in self.roles.titles if at in above]:
+            # The text may repeat the title in pieces, and a menu may link to it.
+            return max(
+                known, key=lambda at: (self.roles[at] != Role.LINK, len(fold(self.blocks[at].text)), at)
+            )
+        near = [
+            at
+            for at in above
+            if at >= self.extent.start - HEAD_LINES / 4
+            and self.roles[at] == Role.PLAIN
+            and not _OPENS_PART.match(self.blocks[at].text)
         ]
-        worded = [
-            place
-            for place in near
-            if _TITLE_ENDING.search(self.blocks[place].text[-60:]) and len(self.blocks[place].text) > 6
-        ]
-        both = [place for place in headings if place in worded]
-        outside = [place for place in worded if place < self.home.start]
+        named = {
+            span.start for span in self.roles.spans if len(span.places) == 1 and "tit" in span.names.lower()
+        }
+        marked = [at for at in near if self.blocks[at].level == 1 or at in named]
+        worded = [at for at in near if reads_as_title(self.blocks[at].text)]
+        both = [at for at in marked if at in worded]
+        outside = [at for at in worded if at < self.home.start and self._stands_apart(at, opening)]
+        headings = [at for at in marked if self.blocks[at].level == 1 and at >= self.extent.start]
         return next(iter(both or outside or headings), None)
+
+    def _stands_apart(self, place: int, opening: int) -> bool:
+        """Otherwise the line may be the end of a title that takes several."""
+        return self.roles[place - 1] != Role.PLAIN or any(
+            self.roles[at] not in _TEXT for at in range(place, opening)
+        )
 
     def _head(self, opening: int) -> list[int]:
         """The lines before the first sentence, without the posting lines among them."""
@@ -149,16 +169,16 @@ class Selection:
                 start -= 1
         elif self.home.start <= opening:
             start = next((at + 1 for at in range(opening, start - 1, -1) if self._ends_menu(at)), start)
-        head = [
-            at
-            for at in range(start, opening)
-            if at == self.title or self.roles[at] in _TEXT or self._is_linked_heading(at)
-        ]
+        head = [at for at in range(start, opening) if at == self.title or self._is_head_text(at)]
         if self.title in head:
             below = "".join(fold(self.blocks[at].text) for at in head[head.index(self.title) + 1 :][:6])
             if fold(self.blocks[self.title].text) in below:
                 head.remove(self.title)
         return head
+
+    def _is_head_text(self, place: int) -> bool:
+        labels_menu = place not in self.extent and self.roles[place + 1] == Role.LINK
+        return (self.roles[place] in _TEXT and not labels_menu) or self._is_linked_heading(place)
 
     def _belongs_above_title(self, place: int) -> bool:
         if self.roles[place] not in (Role.PLAIN, Role.ROW, Role.HIDDEN):
@@ -183,7 +203,7 @@ class Selection:
 
     def _body(self, opening: int) -> list[int]:
         roles = self.roles
-        last = max(at for at in self.extent if at <= opening or roles[at] in (Role.PROSE, Role.ROW))
+        last = max(at for at in self.extent if at <= opening or self._is_surely_text(at))
         body = [at for at in range(opening, last + 1) if self._is_inner_text(at)]
         is_cut_off = False
         for place in range(last + 1, self.extent.stop):
@@ -198,6 +218,11 @@ class Selection:
         while body and body[-1] > last and _DOWNLOAD.search(self.blocks[body[-1]].text[-30:]):
             body.pop()
         return body
+
+    def _is_surely_text(self, place: int) -> bool:
+        if self.roles[place] == Role.PLAIN:
+            return bool(_SIGNING_DATE.fullmatch(self.blocks[place].text))
+        return self.roles[place] in (Role.PROSE, Role.ROW)
 
     def _is_inner_text(self, place: int) -> bool:
         role, block = self.roles[place], self.blocks[place]
