@@ -30,8 +30,45 @@ _NO_TEXT = {
 _NO_TEXT |= {"iframe", "noframes", "noembed", "noscript", "audio", "video", "canvas"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = set(_HEADINGS) | set(
-    "address article aside blockquote body br caption center dd details dialog div dl dt fieldset figcaption "
-    "figure footer form header hr legend li main menu nav ol p pre section summary table td th tr ul xmp".split()
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "br",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "dialog",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "header",
+        "hr",
+        "legend",
+        "li",
+        "main",
+        "menu",
+        "nav",
+        "ol",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "td",
+        "th",
+        "tr",
+        "ul",
+        "xmp",
+    ]
 )
 _HIDING_CLASSES = {"hidden", "hide", "none", "sr-only", "visually-hidden", "visuallyhidden", "visible-print"}
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)

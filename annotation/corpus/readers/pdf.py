@@ -1,5 +1,6 @@
 """Read a PDF file: its paragraphs in reading order, without what is printed around them."""
 
+import math
 import re
 from itertools import groupby
 
@@ -7,8 +8,9 @@ from django.utils.translation import gettext as _
 
 from annotation.corpus.readers.pdf_columns import Page, lay_out
 from annotation.corpus.readers.pdf_furniture import take_contents, take_notes, take_running
+from annotation.corpus.readers.pdf_margins import set_margins
 from annotation.corpus.readers.pdf_pages import read_sheets, read_title
-from annotation.corpus.readers.pdf_paragraphs import Habits, set_margins
+from annotation.corpus.readers.pdf_paragraphs import Habits
 from annotation.corpus.readers.pdf_rows import Row, commonest_size
 from annotation.corpus.readers.pdf_tables import mark_unruled_tables
 from annotation.corpus.readers.pdf_wording import Joiner, is_finished
@@ -16,12 +18,11 @@ from annotation.corpus.segmenter.source import Aside, Line, Removed, Source
 from annotation.corpus.text import fold
 from policyhub.core.errors import Refusal
 
-MAX_HEADING = 200
-MAX_BOLD_HEADING = 120
 MAX_CAPTIONS = 60  # a picture with no more characters than this on it may be a scanned page
 MAX_UNREAD_SHARE = 0.2
 
 _UNREADABLE = re.compile("[\x00-\x08\ue000-\uf8ff\ufffd\U000f0000-\U0010ffff]")
+_FIELD = re.compile(r"[^\W\d][\w ]{1,11}[：:]")  # a row of a box of metadata
 _MASTHEAD = re.compile(r"(?:文\s*件|公\s*报|信息公开|政务公开|政\s*府)$")  # names the issuer or the site
 
 
@@ -39,7 +40,7 @@ def read_pdf(data: bytes) -> Source:
     mark_unruled_tables(rows)
     joiner, habits = Joiner(rows), Habits(rows, body)
     paragraphs = habits.paragraphs(_with_whole_table_rows(rows, joiner, running))
-    lines = _lines(paragraphs, joiner, habits, body)
+    lines = _lines(paragraphs, joiner, habits)
     removed = [Removed(Aside.RUNNING, text) for text in dict.fromkeys(running)]
     removed += [Removed(Aside.CONTENTS, text) for text in contents]
     removed += [Removed(Aside.NOTES, text) for text in (*map(joiner.join, notes), *unread)]
@@ -139,31 +140,23 @@ def _with_whole_table_rows(rows: list[Row], joiner: Joiner, running: list[str]) 
     return kept
 
 
-def _lines(paragraphs: list[list[Row]], joiner: Joiner, habits: Habits, body: float) -> list[Line]:
-    rows = [row for paragraph in paragraphs for row in paragraph if not row.cells]
-    is_bold_rare = sum(row.style.bold for row in rows) < len(rows) / 2
+def _lines(paragraphs: list[list[Row]], joiner: Joiner, habits: Habits) -> list[Line]:
     lines, sizes = [], []
     for paragraph in paragraphs:
-        first, text = paragraph[0], joiner.join(paragraph)
-        is_heading = False
-        if first.cells:
-            cells = [joiner.join(cell) for cell in first.cells]
-            is_fields = cells[0].endswith(("：", ":"))  # a box of metadata
-            lines.append(
-                Line(" ".join(filter(None, cells))) if is_fields else Line("\t".join(cells), in_table=True)
-            )
+        cells = [joiner.join(cell) for cell in paragraph[0].cells]
+        if not cells:
+            lines.append(Line(joiner.join(paragraph)))
+        elif _FIELD.match(cells[0]):
+            lines.append(Line(" ".join(filter(None, cells))))
         else:
-            lines.append(Line(text))
-            is_bold = (
-                is_bold_rare
-                and first.size > 0.95 * body
-                and all(row.plain and row.style.bold for row in paragraph)
-            )
-            is_heading = (
-                habits.is_large(first) and len(text) <= MAX_HEADING and not text.endswith("。")
-            ) or (is_bold and len(text) <= MAX_BOLD_HEADING and not is_finished(text))
-        sizes.append(round(first.size) if is_heading else 0)
-    levels = {size: rank for rank, size in enumerate(sorted(set(sizes) - {0}, reverse=True), 1)}
+            lines.append(Line("\t".join(cells), in_table=True))
+        sizes.append(0 if cells else habits.heading_size(paragraph, lines[-1].text))
+    levels: dict[float, int] = {}
+    level, largest = 0, math.inf
+    for size in sorted(set(sizes) - {0}, reverse=True):
+        if size < 0.93 * largest:
+            level, largest = level + 1, size
+        levels[size] = level
     return [line._replace(level=levels.get(size)) for line, size in zip(lines, sizes, strict=True)]
 
 

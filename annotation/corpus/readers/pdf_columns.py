@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 from annotation.corpus.readers.pdf_pages import Sheet
 from annotation.corpus.readers.pdf_rows import Row, Run, bands, rows_of
@@ -56,12 +57,13 @@ def _line_numbers(runs: list[Run]) -> list[Run]:
         return []
     numbers = [run for run in runs if run.right < edges[len(edges) // 8] and len(run.glyphs) <= 4]
     numbers = sorted((run for run in numbers if run.text.isdecimal()), key=lambda run: run.baseline)
-    steps = {int(after.text) - int(before.text) for before, after in pairwise(numbers)}
-    if steps not in ({1}, {5}) or len(numbers) < 3:
+    steps = Counter(int(after.text) - int(before.text) for before, after in pairwise(numbers))
+    step = 1 if steps[1] > steps[5] else 5
+    if steps[step] < max(2, 0.7 * steps.total()):
         return []
     lines = bands(run for run in words if numbers[0].baseline - 2 < run.baseline < numbers[-1].baseline + 2)
     # Numbered paragraphs have fewer numbers than lines, and a table has several runs to a line.
-    is_counted = len(lines) <= 1.15 * len(numbers) * max(steps) and sum(map(len, lines)) < 1.6 * len(lines)
+    is_counted = len(lines) <= 1.15 * len(numbers) * step and sum(map(len, lines)) < 1.6 * len(lines)
     right = max(run.right for run in words)
     is_wrapped = sum(right - max(run.right for run in line) < 4 * line[0].size for line in lines) >= 3
     return numbers if is_counted and is_wrapped and len(lines) >= 6 else []
@@ -100,9 +102,13 @@ def _zones(runs: list[Run], gutter: float) -> list[list[list[Run]]]:
     """From the top down: stretches that span the gutter, and pairs of columns."""
     zones: list[list[list[Run]]] = [[[]]]
     stretch: list[list[Run]] = []
+    body = median(run.size for run in runs)
     for band in [*bands(runs), []]:
         if band and not any(run.left < gutter < run.right for run in band):
-            stretch.append(band)
+            if not stretch and _ends_a_title(zones[-1][0], band, body):
+                zones[-1][0] += band
+            else:
+                stretch.append(band)
             continue
         if band and _heads_what_follows(stretch, band, gutter):
             band = stretch.pop() + band
@@ -114,6 +120,10 @@ def _zones(runs: list[Run], gutter: float) -> list[list[list[Run]]]:
             zones[-1][0] += left + right + band
         stretch = []
     return zones
+
+
+def _ends_a_title(above: list[Run], band: list[Run], body: float) -> bool:
+    return bool(above) and above[-1].size > 1.3 * body and all(run.size == above[-1].size for run in band)
 
 
 def _heads_what_follows(stretch: list[list[Run]], band: list[Run], gutter: float) -> bool:

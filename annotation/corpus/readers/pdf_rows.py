@@ -34,7 +34,7 @@ _UNITS = "年月日时号万亿元个"
 _SYMBOL_BULLET = re.compile("^[\ue000-\uf8ff\ufffd](?=\\s+\\w)")
 # What cannot be divided at the end of a line.
 _FIRST_WORD = re.compile(
-    rf"[（《“‘〔【(]*(?:[{HAN}]|[^\s{HAN}\u3000-\u303f\uff00-\uffef-]+-?|.)[，。、；：！？）》”’〕】),.;:]*"
+    rf"[（《“‘〔【(]*(?:[{HAN}]|[^\s{HAN}\u3000-\u303f\uff00-\uffef]+|.)[，。、；：！？）》”’〕】),.;:]*"
 )
 
 
@@ -87,6 +87,7 @@ class Row:
     style: Style  # of most of its letters
     plain: bool = True  # all of its letters are in that style
     first_word: float = 0  # the room that it would have needed on the line before
+    capitals: float = 0  # the size of its capitals, if the rest is in small capitals
     hang: float = 0  # where the text after its first space starts
     cells: list[list["Row"]] = field(default_factory=list)  # of a table's row
     page: int = 0
@@ -151,6 +152,7 @@ def _row(runs: list[Run]) -> Row:
         style=style,
         plain=len({(found.font, found.bold) for found in styles}) == 1,
         first_word=glyphs[min(word.end() if word else 1, len(glyphs)) - 1].right - glyphs[0].left,
+        capitals=max(found.size for found in styles) if len(styles) > 1 and text.isupper() else 0,
         hang=next((glyph.left for glyph, space in zip(glyphs[:12], spaces, strict=False) if space), 0),
     )
 
@@ -168,26 +170,35 @@ def _once(glyphs: list[Glyph]) -> list[Glyph]:
 
 def _spaces(glyphs: list[Glyph], size: float) -> list[str]:
     """What stands before each glyph: nothing, a space or a tab."""
-    pairs = list(pairwise(glyphs))
-    gaps = [(after.left - before.right) / size for before, after in pairs]
+    gaps = [0.0, *((after.left - before.right) / size for before, after in pairwise(glyphs))]
     wide = [glyph.text > "\u2e7f" for glyph in glyphs]
-    chinese = [index for index in range(len(pairs)) if wide[index] and wide[index + 1]]
-    # Justifying spreads a line evenly, and text recognition may put a space after every word.
-    spread = max(median_low(gaps[index] for index in chinese), 0) if len(chinese) > 3 else 0
-    typed = sum(pairs[index][1].space == Space.TYPED for index in chinese)
+    chinese = [index for index in range(1, len(glyphs)) if wide[index - 1] and wide[index]]
+    # Justifying or letter-spacing spreads a line evenly.
+    within_words = [gaps[index] for index in chinese] or [
+        gap for gap, glyph in zip(gaps, glyphs, strict=True) if not glyph.space
+    ]
+    spread = max(median_low(within_words), 0) if len(within_words) > 3 else 0
+    # Text recognition may put a space after every Chinese word.
+    typed = sum(glyphs[index].space == Space.TYPED for index in chinese)
     is_littered = len(chinese) > 8 and typed > len(chinese) / 3
-    least_guess = 0.3 if any(after.space == Space.TYPED for _before, after in pairs) else 0.14
-    spaces = [""]
-    for index, ((before, after), gap) in enumerate(zip(pairs, gaps, strict=True)):
-        is_typed = after.space == Space.TYPED and gap > 0.04
-        if not (wide[index] or wide[index + 1] or (chinese and (before.text in "“”" or after.text in "“”"))):
-            is_space = is_typed or gap - spread > (least_guess if after.space else 0.6)
-        elif gap - spread > 0.7 or not (is_typed or gap - spread > 0.4):
-            is_space = gap - spread > 0.7
-        elif before.text.isalpha() and after.text.isalpha() and wide[index] and wide[index + 1]:
-            is_space = not is_littered
+    spaces = [""] * len(glyphs)
+    for index in range(1, len(glyphs)):
+        after, gap = glyphs[index], gaps[index] - spread
+        if not after.space and gap < 0.4:
+            continue
+        before = glyphs[index - 1].text
+        if gap > 0.56:
+            is_space = True
+        elif wide[index - 1] or wide[index] or (chinese and (before in "“”" or after.text in "“”")):
+            if before.isalpha() and after.text.isalpha() and wide[index - 1] and wide[index]:
+                is_space = not is_littered
+            else:
+                label = "".join(glyph.text for glyph in glyphs[:index]) if index < 10 else ""
+                is_space = bool(_LABEL.fullmatch(label)) and after.text not in _UNITS
+            is_space &= gap > (0.04 if after.space == Space.TYPED else 0.4)
+        elif after.space == Space.TYPED:
+            is_space = abs(gaps[index]) > 0.02 or before == "f" or after.text in "fj"  # these overhang
         else:
-            label = "".join(glyph.text for glyph in glyphs[: index + 1]) if index < 10 else ""
-            is_space = bool(_LABEL.fullmatch(label)) and after.text not in _UNITS
-        spaces.append("\t" if gap - spread > 1.6 else " " if is_space else "")
+            is_space = bool(after.space) and gap > (0.02 if before == "f" or after.text in "fj" else 0.11)
+        spaces[index] = "\t" if gap > 1.6 else " " if is_space else ""
     return spaces

@@ -15,8 +15,20 @@ _MARKERS = re.compile(
 )
 _FINISHED = re.compile(rf"(?:[。！？；：.!?;:][”’\"')）】》{RAISED_DIGITS}]{{0,4}}|; (?:and|or))$")
 _WORD = re.compile(r"[a-z]+(?:-[a-z]+)*")
-_BROKEN = re.compile(r"([A-Za-z]+)[-‐]$")
-_HYPHENATED_PREFIXES = {"non", "self", "cross", "well", "ex", "anti", "long", "high", "low", "third"}
+_BROKEN = re.compile(r"((?:[A-Za-z]+-)?[A-Za-z]+)[-‐]$")
+_HYPHENATED_PREFIXES = {
+    "non",
+    "self",
+    "cross",
+    "well",
+    "anti",
+    "long",
+    "high",
+    "low",
+    "third",
+    "multi",
+    "post",
+}
 
 
 def marker(text: str) -> int:
@@ -52,12 +64,12 @@ class Joiner:
             breaks += [halves] if halves else []
         divided = sum(head + tail in self._words for head, tail in breaks)
         compound = sum(f"{head}-{tail}" in self._words for head, tail in breaks)
-        self._divides_words = compound <= 2 * divided + 1
+        self._divides_words = divided > compound / 2
 
     @staticmethod
     def _halves(before: str, after: str) -> tuple[str, str] | None:
         head = _BROKEN.search(before[-40:]) if before.endswith(("-", "‐")) else None
-        tail = head and _WORD.match(after.lower() if before[-8:].isupper() else after)
+        tail = head and _WORD.match(after.lower() if before[-3:].isupper() and after[:2].isupper() else after)
         return (head[1].lower(), tail[0]) if head and tail else None
 
     def join(self, rows: list[Row]) -> str:
@@ -75,8 +87,10 @@ class Joiner:
         whole, compound = self._words[head + tail], self._words[f"{head}-{tail}"]
         if whole or compound:
             return whole >= compound
-        are_words = len(head) > 2 and len(tail) > 2 and head in self._words and tail in self._words
-        return self._divides_words and not (are_words or head in _HYPHENATED_PREFIXES or "-" in tail)
+        if head in _HYPHENATED_PREFIXES or ("-" in head and head.partition("-")[2] in self._words):
+            return False
+        known = [len(half) > 2 and half in self._words for half in (head, tail)]
+        return not all(known) if self._divides_words else not any(known) and "-" not in tail
 
 
 def _needs_space(before: str, after: str) -> bool:

@@ -15,9 +15,36 @@ _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _NEGATED_NAME = re.compile(r"\b(?:has|with|no|is)[-_][\w-]+")
 # An element so named is the site's whatever it says.
 _SITE_NAMES = set(
-    "nav navbar navigation menu breadcrumb breadcrumbs crumb crumbs sidebar share sharing bdsharebuttonbox toolbar "
-    "related recommend comments cookie cookies consent modal dialog popup pagination qrcode copyright "
-    "contentinfo complementary feedback".split()
+    [
+        "nav",
+        "navbar",
+        "navigation",
+        "menu",
+        "breadcrumb",
+        "breadcrumbs",
+        "crumb",
+        "crumbs",
+        "sidebar",
+        "share",
+        "sharing",
+        "bdsharebuttonbox",
+        "toolbar",
+        "related",
+        "recommend",
+        "comments",
+        "cookie",
+        "cookies",
+        "consent",
+        "modal",
+        "dialog",
+        "popup",
+        "pagination",
+        "qrcode",
+        "copyright",
+        "contentinfo",
+        "complementary",
+        "feedback",
+    ]
 )
 # These also name parts of documents, so they count only with links or furniture inside.
 _EDGE_NAMES = {"footer", "foot", "bottom", "header", "banner", "aside", "side", "comment", "hot", "login"}
@@ -112,10 +139,9 @@ class Roles:
         prose = self.prose_before()
         labels = set()
         for place, block in enumerate(self.blocks[:-1]):
-            if is_related_label(block.text) and self.all[place + 1] == Role.LINK:
-                labels.add(place)
-            elif block.level and re.fullmatch(
-                r"(?:网友|读者|最新)?(?:评论|留言)(?:列表|区)?|Comments", block.text
+            if (is_related_label(block.text) and self.all[place + 1] == Role.LINK) or (
+                block.level
+                and re.fullmatch(r"(?:网友|读者|最新)?(?:评论|留言)(?:列表|区)?|Comments", block.text)
             ):
                 labels.add(place)
         for label in sorted(labels):
@@ -125,7 +151,7 @@ class Roles:
                 place += 1
         opened = (span for span in self.spans if span.start in labels)
         self._mark(
-            (span for span in opened if 0 < prose[span.start] or prose[span.end] < prose[-1] / 4),
+            (span for span in opened if prose[span.start] > 0 or prose[span.end] < prose[-1] / 4),
             Role.FURNITURE,
         )
 
