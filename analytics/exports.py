@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from annotation.codebooks.lookup import units_of
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Tree
+from annotation.corpus.models import Unit
 from annotation.exchange.export import FurtherColumns, column_suffixes, csv_chunks
 from modeling.models import live_version
 from modeling.predictions import Predictions
@@ -24,8 +26,13 @@ class Wanted:
 
 
 def export_csv(
-    project: Project, codebook: Codebook | None, wanted: Wanted, dimension: str | None = None
+    project: Project,
+    codebook: Codebook | None,
+    wanted: Wanted,
+    dimension: str | None = None,
+    units: QuerySet[Unit] | None = None,
 ) -> Iterator[bytes]:
+    """Of all the codebook's units, unless a search gives `units`."""
     suffixes = column_suffixes(codebook, dimension) if codebook else {}
     version = live_version(codebook) if codebook else None
     predictions = Predictions(version) if version else None
@@ -39,7 +46,9 @@ def export_csv(
         blocks = [_cells(tree, *predictions.of(tree, unit_ids), wanted) for tree in suffixes]
         return list(np.hstack(blocks).tolist())
 
-    return csv_chunks(units_of(project, codebook), suffixes, FurtherColumns(names, cells))
+    return csv_chunks(
+        units_of(project, codebook) if units is None else units, suffixes, FurtherColumns(names, cells)
+    )
 
 
 def _names(tree: Tree, suffix: str, wanted: Wanted) -> list[str]:

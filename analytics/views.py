@@ -1,18 +1,21 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.utils.http import content_disposition_header
+from django.urls import reverse
 
 from analytics.exports import Wanted, export_csv
 from analytics.report_page import report_context
-from annotation.codebooks.lookup import codebook_in_view, units_of
+from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import sample
+from annotation.review.searching import UnitSearchForm
 from modeling.models import live_version
 from policyhub.core.access import Member, project_view
+from policyhub.core.downloads import csv_download
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Role
 
@@ -44,19 +47,22 @@ def report(request: HttpRequest, member: Member) -> HttpResponse:
 @project_view(Role.MANAGER)
 def export(request: HttpRequest, member: Member) -> HttpResponseBase:
     codebook = codebook_in_view(request, member.project)
-    if "download" in request.GET:
+    search = UnitSearchForm(member.project, codebook, request.GET)
+    if not search.is_valid():  # the list says what is wrong
+        return redirect(reverse("units", args=[member.project.name], query=request.GET))
+    units = search.units()
+    count = units.count()
+    if "download" in request.GET and count:
         wanted = Wanted("main_label" in request.GET, "probabilities" in request.GET)
         try:
-            chunks = export_csv(member.project, codebook, wanted)
+            return csv_download(
+                member.project.name, export_csv(member.project, codebook, wanted, units=units)
+            )
         except Refusal as refusal:
             messages.error(request, str(refusal))
-        else:
-            attachment = {
-                "Content-Disposition": content_disposition_header(True, f"{member.project.name}.csv")
-            }
-            return StreamingHttpResponse(chunks, content_type="text/csv; charset=utf-8", headers=attachment)
     context = {
-        "units": units_of(member.project, codebook).count(),
+        "units": count,
+        "search": [(name, value) for name in search.fields if (value := request.GET.get(name))],
         "live": codebook and live_version(codebook),
     }
     return TemplateResponse(request, "analytics/export.html", context)

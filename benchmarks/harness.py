@@ -14,7 +14,7 @@ from http.cookies import SimpleCookie
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-from annotation.corpus.segmenter import split_at_headings
+from annotation.corpus.segmenter import Source, split
 from tests.running import PASSWORD, SHARED
 
 LABELS = [f"Side {side} > Instrument {side}{leaf}" for side in "ABC" for leaf in range(5)]
@@ -23,7 +23,9 @@ LABELS = [f"Side {side} > Instrument {side}{leaf}" for side in "ABC" for leaf in
 def real_passages() -> list[str]:
     with gzip.open(SHARED / "documents/bulk_corpus.jsonl.gz", "rt", encoding="utf-8") as lines:
         texts = [json.loads(line)["text"] for line in lines]
-    return [text[passage.start : passage.end] for text in texts for passage in split_at_headings(text)]
+    return [
+        text[passage.start : passage.end] for text in texts for passage in split(Source.of(text)).passages
+    ]
 
 
 def write_table(path: Path, passages: list[str], rows: int, labelled: float, prefix: str = "u") -> Path:

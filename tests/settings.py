@@ -12,5 +12,6 @@ from policyhub.site.settings import *  # noqa: E402, F403
 from policyhub.site.settings import DATABASES, HOME  # noqa: E402
 
 # A file, not memory: threads must meet the same locks as in use.
-DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -46,7 +46,8 @@ def publish_revision(codebook: Codebook, author: User | None, action: str, **det
 
 
 @contextmanager
-def _editing(project: Project) -> Iterator[None]:
+def between_jobs(project: Project) -> Iterator[None]:
+    """A transaction for a person's change to what the jobs under `corpus_lock` read and write."""
     with writing():
         if Job.objects.filter(lock=corpus_lock(project), state=Job.State.RUNNING).exists():
             raise Refusal(_("An import or a queue update is running. Try again when it has finished."))
@@ -56,7 +57,7 @@ def _editing(project: Project) -> Iterator[None]:
 
 @contextmanager
 def _revising(codebook: Codebook, author: User, action: str, **details: Any) -> Iterator[None]:
-    with _editing(codebook.project):
+    with between_jobs(codebook.project):
         codebook.refresh_from_db()
         yield
         publish_revision(codebook, author, action, **details)
@@ -98,7 +99,7 @@ def write_labels(dimension: Dimension, wanted: Iterable[paths.Path], imported: b
 
 @contextmanager
 def _creating(project: Project, author: User, name: str, scope: str) -> Iterator[Codebook]:
-    with _editing(project):
+    with between_jobs(project):
         if any(fold(other.name) == fold(name) for other in project.codebooks.all()):
             raise Refusal(_("The project already has a codebook named “%s”.") % name)
         codebook = project.codebooks.create(name=name, scope=scope)

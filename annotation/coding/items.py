@@ -15,10 +15,11 @@ from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import finals, sample
 from annotation.coding.models import Draw, Item, Lease, Queue
-from annotation.corpus.models import VISIBLE, Import
+from annotation.corpus.models import VISIBLE, Import, Unit
 from policyhub.core.database import chunks, insert_rows, writing
 from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import Run
+from policyhub.core.models import Project
 
 T = TypeVar("T")
 
@@ -64,6 +65,30 @@ def fill_queue(run: Run, codebook: Codebook, span: tuple[float, float]) -> None:
     draws = [write_draw(run, codebook, batch, span) for batch in batches]
     with writing():
         sample.show_draws(codebook, draws)
+
+
+def follow_units(project: Project, unit_ids: Sequence[int]) -> None:
+    """Bring every queue in line with these units, which were just made, retired or brought back.
+
+    It runs in the caller's transaction. A new unit gets a fresh random key in its import's draw, so it is
+    as likely as any other to be in the sample.
+    """
+    for codebook in Codebook.objects.filter(project=project).visible():
+        sample.hold_frontiers(codebook)
+        draws = dict(codebook.draws.filter(ready=True).order_by("-pk").values_list("batch", "pk"))
+        changes, units_added = 0, False
+        for chunk in chunks(unit_ids, BATCH_SIZE):
+            items = Item.objects.filter(codebook=codebook, unit__in=chunk)
+            served = set(items.values_list("unit", flat=True))
+            counted = Unit.objects.filter(pk__in=chunk, retired=False, **codebook.unit_filter)
+            rows = []
+            for pk, batch_id in counted.values_list("pk", "batch"):
+                units_added = True
+                if pk not in served and batch_id in draws:  # with no draw, `fill_queue` is yet to come
+                    rows.append({"unit_id": pk, "draw_id": draws[batch_id], "random_key": random.random()})
+            insert_rows(Item, rows, codebook_id=codebook.pk)
+            changes += finals.settle(scheme_of(codebook), list(items.values_list("pk", flat=True)))
+        finals.announce(codebook, changes, units_added)
 
 
 def settle_in_batches(

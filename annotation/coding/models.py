@@ -16,6 +16,7 @@ class Queue(models.Model):
     served = models.PositiveBigIntegerField(default=0)
     changes = models.PositiveBigIntegerField(default=0, help_text="Final answers made or changed so far.")
     ranking = models.PositiveBigIntegerField(null=True)
+    sendings = models.PositiveIntegerField(default=0, help_text="How many searches were sent to it.")
 
 
 class Draw(models.Model):
@@ -56,6 +57,7 @@ class Item(models.Model):
     answers_wanted = models.PositiveSmallIntegerField(default=1)
     vacancies = models.PositiveSmallIntegerField(default=1, help_text="How many more answers it needs.")
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    sending = models.PositiveIntegerField(null=True, help_text="The search that put it ahead of the ranking.")
 
     objects = ItemQuerySet.as_manager()
 
@@ -66,6 +68,11 @@ class Item(models.Model):
             models.Index(
                 fields=["codebook", "random_key"], condition=models.Q(vacancies__gt=0), name="item_waiting"
             ),
+            models.Index(
+                fields=["codebook", "sending", "unit"],
+                condition=models.Q(vacancies__gt=0, sending__isnull=False),
+                name="item_sent",
+            ),
         ]
 
 
@@ -74,6 +81,7 @@ class Reason(models.TextChoices):
 
     SAMPLE = "sample", _("Random sample")
     RANKING = "ranking", _("Ranking")
+    SEARCH = "search", _("Search")
     IMPORT = "import", _("Imported")
 
 

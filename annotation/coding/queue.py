@@ -11,6 +11,7 @@ from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Choice, Scheme, Tree, scheme_of
 from annotation.coding import sample
 from annotation.coding.models import Answer, FinalAnswer, Item, Lease, Queue, Rank, Reason
+from annotation.corpus.models import Unit
 from policyhub.core.database import chunks, insert_rows, writing
 from policyhub.core.models import Membership, User
 
@@ -29,7 +30,9 @@ def take_next(codebook: Codebook, annotator: User) -> Lease | None:
                 return held
 
         samples_turn = (queue.served + 1) % queue.sample_every == 0
-        picked = None if samples_turn else _best_ranked(queue, codebook, annotator)
+        picked = None
+        if not samples_turn:
+            picked = _next_sent(queue, codebook, annotator) or _best_ranked(queue, codebook, annotator)
         picked = picked or _next_at_random(codebook, annotator)
         if picked is None:
             return None
@@ -53,6 +56,16 @@ def _is_new_to(annotator: User, codebook: Codebook, item: str) -> Q:
     mine = {"item": OuterRef(item), "annotator": annotator}
     answered = Answer.objects.filter(**mine, revision__gte=scheme_of(codebook).newest)
     return Q(~Exists(answered), ~Exists(Lease.objects.filter(**mine)))
+
+
+def _next_sent(queue: Queue, codebook: Codebook, annotator: User) -> dict[str, Any] | None:
+    if not queue.sendings:
+        return None
+    items = waiting_from_searches(codebook).filter(
+        _has_room(annotator, "pk", "vacancies"), _is_new_to(annotator, codebook, "pk")
+    )
+    item_id = items.order_by("sending", "unit").values_list("pk", flat=True).first()
+    return None if item_id is None else {"item_id": item_id, "reason": Reason.SEARCH}
 
 
 def _best_ranked(queue: Queue, codebook: Codebook, annotator: User) -> dict[str, Any] | None:
@@ -100,6 +113,29 @@ def restore_skipped(codebook: Codebook, annotator: User) -> None:
 def release_leases(membership: Membership, **signal: object) -> None:
     held = Lease.objects.filter(annotator=membership.user_id, item__codebook__project=membership.project_id)
     held.update(expires_at=timezone.now())
+
+
+def waiting_from_searches(codebook: Codebook) -> QuerySet[Item]:
+    return Item.objects.filter(codebook=codebook, vacancies__gt=0, sending__isnull=False)
+
+
+def send(codebook: Codebook, units: QuerySet[Unit]) -> int:
+    """Put those of these units that need answers ahead of the ranking. Returns how many there are."""
+    waiting = Item.objects.of(codebook).filter(unit__in=units.values("pk"), vacancies__gt=0)
+    item_ids = list(waiting.values_list("pk", flat=True))
+    with writing():
+        queue = Queue.objects.select_for_update().get(pk=codebook.pk)
+        queue.sendings += 1
+        queue.save(update_fields=["sendings"])
+        for chunk in chunks(item_ids, 5000):
+            Item.objects.filter(pk__in=chunk, sending=None).update(sending=queue.sendings)
+    return len(item_ids)
+
+
+def take_back_searches(codebook: Codebook) -> None:
+    with writing():
+        Item.objects.filter(codebook=codebook, sending__isnull=False).update(sending=None)
+        Queue.objects.filter(pk=codebook.pk).update(sendings=0)
 
 
 def publish_ranking(codebook: Codebook, ranking: int, ranked: Sequence[tuple[int, Choice]]) -> None:

@@ -68,7 +68,7 @@ def show_draws(codebook: Codebook, draws: Sequence[Draw]) -> None:
     hold_frontiers(codebook)
     for draw in draws:
         draw.ready = True
-        if not draw.items.filter(vacancies__gt=0).exists():
+        if draw.items.exists() and not draw.items.filter(vacancies__gt=0).exists():
             draw.frontier = 1  # it came fully labelled: a census
         draw.save()
 

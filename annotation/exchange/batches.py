@@ -1,28 +1,24 @@
 """An import's life: its files are stored, previewed, then written by a job; or it is cleared away."""
 
 import dataclasses
-import hashlib
-import uuid
 from collections.abc import Iterable
 from datetime import timedelta
 
 from django.core.files import File
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.editing import discard_hidden
 from annotation.coding.models import Answer, Decision, Item
 from annotation.corpus.models import Import, Original
-from annotation.corpus.text import clean
-from annotation.exchange.lines import check_size
+from annotation.exchange import intake
 from annotation.exchange.options import Options
-from annotation.exchange.reading import Reading, refusals_naming
+from annotation.exchange.tables import is_table_name
 from policyhub.core.database import chunks, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.models import ACTIVE_STATES, Project, User
 
-FILES_PREVIEWED = 5
-PREVIEW_ROWS = 2000
 UNFINISHED_KEPT = timedelta(days=7)
 
 
@@ -34,15 +30,9 @@ def store(project: Project, author: User | None, files: Iterable[File], options:
 
     batch = project.imports.create(author=author, options=dataclasses.asdict(options))
     try:
-        for file in files:
-            name = clean(file.name or "")
-            with refusals_naming(name):
-                check_size(file.size)
-            digest = hashlib.sha256()
-            for chunk in file.chunks():
-                digest.update(chunk)
-            original = Original(batch=batch, name=name, digest=digest.hexdigest())
-            original.file.save(f"{project.pk}/{uuid.uuid4().hex}", file)
+        intake.keep(batch, files)
+        if not batch.originals.exists():
+            raise Refusal(_("There is no file in it."))
     except BaseException:
         delete(batch)
         raise
@@ -58,18 +48,22 @@ def content_of(original: Original) -> bytes:
         return bytes(stream.read())
 
 
-def preview(name: str, data: bytes, options: Options) -> tuple[Reading, str]:
-    """How the start of a file is read, and what is wrong with it, if anything."""
-    reading = Reading(name)
-    try:
-        reading.read(data, options, limit=PREVIEW_ROWS)
-    except Refusal as refusal:
-        return reading, str(refusal)
-    return reading, ""
+def has_documents(names: Iterable[str]) -> bool:
+    return not all(map(is_table_name, names))
+
+
+def outer_names(batch: Import) -> list[str]:
+    """An archive or a folder is one."""
+    files = batch.originals.order_by("pk").values_list("name", flat=True)
+    return list(dict.fromkeys(name.partition("/")[0] for name in files))
+
+
+def left_out(batch: Import) -> QuerySet[Original]:
+    return batch.originals.exclude(problem="").order_by("pk")
 
 
 def title_of(batch: Import) -> str:
-    names = list(batch.originals.order_by("pk").values_list("name", flat=True))
+    names = outer_names(batch)
     if len(names) > 3:
         return _("Import %(name)s and %(count)d more") % {"name": names[0], "count": len(names) - 1}
     return _("Import %s") % ", ".join(names)

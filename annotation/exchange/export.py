@@ -1,11 +1,12 @@
 """A codebook's units as a CSV table, streamed in flat memory."""
 
+import codecs
 import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.paths import format_path
@@ -48,7 +49,7 @@ def csv_chunks(units: QuerySet[Unit], suffixes: dict[Tree, str], further: Furthe
         *["headings"] * has_headings,
         "unit_number",
     ]
-    yield b"\xef\xbb\xbf" + _encoded([header])
+    yield codecs.BOM_UTF8 + encoded([header])
 
     for page in _pages(units):
         unit_ids = [row[0] for row in page]
@@ -62,30 +63,28 @@ def csv_chunks(units: QuerySet[Unit], suffixes: dict[Tree, str], further: Furthe
             row += [own.get(name, "") for name in fields]
             row += [format_path(headings or ())] * has_headings
             rows.append([*row, number])
-        yield _encoded(rows)
+        yield encoded(rows)
 
 
 def _pages(units: QuerySet[Unit]) -> Iterator[list[tuple]]:
     """In import order. Each page is a query of its own, so a slow download holds nothing open."""
-    columns = ("pk", "key", "text", "number", "headings", *metadata.COLUMNS)
+    columns = ("position", "start", "pk", "key", "text", "number", "headings", *metadata.COLUMNS)
     for batch_id in list(units.order_by("batch").values_list("batch", flat=True).distinct()):
-        last = 0
-        while page := list(
-            units.filter(batch=batch_id, pk__gt=last).order_by("pk").values_list(*columns)[:PAGE_SIZE]
-        ):
-            yield page
-            last = page[-1][0]
+        of_batch = rest = units.filter(batch=batch_id).order_by(*columns[:3]).values_list(*columns)
+        while page := list(rest[:PAGE_SIZE]):
+            yield [row[2:] for row in page]
+            position, start, pk = page[-1][:3]
+            later = Q(position__gt=position) | Q(start__gt=start) | Q(start=start, pk__gt=pk)
+            rest = of_batch.filter(later, position__gte=position)
 
 
 def _final_labels(tree: Tree, unit_ids: list[int]) -> dict[int, str]:
-    items = Item.objects.filter(
-        unit__id__range=(unit_ids[0], unit_ids[-1]), codebook=tree.dimension.codebook_id
-    )
+    items = Item.objects.filter(unit__in=unit_ids, codebook=tree.dimension.codebook_id)
     finals = FinalAnswer.objects.filter(item__in=items, dimension=tree.dimension)
     return {pk: tree.format(labels) for pk, labels in finals.values_list("item__unit", "labels")}
 
 
-def _encoded(rows: list[list[str]]) -> bytes:
+def encoded(rows: list[list[str]]) -> bytes:
     buffer = io.StringIO()
     csv.writer(buffer).writerows([guard(cell) for cell in row] for row in rows)
     return buffer.getvalue().encode()

@@ -1,12 +1,15 @@
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from annotation.codebooks.models import Codebook
-from annotation.exchange.columns import ROLES, Column
-from annotation.exchange.options import Options
-from annotation.exchange.tables import WORKBOOKS
+from annotation.exchange.columns import DIMENSION, LABELS, ROLES, Column
+from annotation.exchange.options import METHODS, Options
+from annotation.exchange.reading import Reading
+from annotation.exchange.separators import LABEL_CHOICES, LEVEL_CHOICES
+from annotation.exchange.tables import WORKBOOKS, is_table_name
 
 ENCODINGS = {
     "": _("Detect (UTF-8, UTF-16, GBK)"),
@@ -19,8 +22,12 @@ DATE_ORDERS = {"": _("Detect"), "day-first": _("Day first"), "month-first": _("M
 
 
 class OptionsForm(forms.Form):
-    split = forms.BooleanField(
-        label=_("Each row is a whole document: split it at its headings"), required=False
+    split = forms.BooleanField(label=_("Each row is a whole document, to be split"), required=False)
+    method = forms.ChoiceField(label=_("How documents are split"), choices=METHODS, required=False)
+    keep_copies = forms.BooleanField(label=_("Count copies of a document too"), required=False)
+    label_separator = forms.ChoiceField(label=_("Between labels"), choices=LABEL_CHOICES, required=False)
+    level_separator = forms.ChoiceField(
+        label=_("Between a label's levels"), choices=LEVEL_CHOICES, required=False
     )
     random_sample = forms.BooleanField(
         label=_("The labelled rows were drawn by chance from all rows"), required=False
@@ -37,13 +44,22 @@ class OptionsForm(forms.Form):
         else:
             del self.fields["codebook"]
 
-    def keep_fields_for(self, file_names: list[str], has_tables: bool) -> None:
-        """Leave out the options that mean nothing for these files."""
-        if not has_tables:
-            for name in "split", "random_sample", "date_order", "codebook":
-                self.fields.pop(name, None)
-        if not any(name.lower().endswith(WORKBOOKS) for name in file_names):
-            del self.fields["sheet"]
+    def keep_fields_for(self, file_names: list[str], readings: list[Reading], options: Options) -> None:
+        """Leave out the options that mean nothing for these files, of which the first have been read."""
+        tables = [reading for reading in readings if not reading.is_document]
+        documents = {name for name in file_names if not is_table_name(name)} - {
+            table.name for table in tables
+        }
+        has_labels = any(column.role in (LABELS, DIMENSION) for table in tables for column in table.columns)
+        meant = {
+            ("split",): any(not table.describes for table in tables),
+            ("method", "keep_copies"): options.split or documents,
+            ("label_separator", "level_separator", "random_sample", "codebook"): has_labels,
+            ("date_order",): tables,
+            ("sheet",): any(name.lower().endswith(WORKBOOKS) for name in file_names),
+        }
+        for name in (name for names, is_meant in meant.items() if not is_meant for name in names):
+            self.fields.pop(name, None)
 
     def options(self, columns: list[Column], chosen: dict[str, str]) -> Options:
         """`columns` are as the page showed them. Only the roles that were changed are kept."""
@@ -52,7 +68,5 @@ class OptionsForm(forms.Form):
             role = self.data.get(f"column:{column.name}")
             if role in ROLES and role != column.role:
                 chosen = chosen | {column.name: role}
-        values: dict[str, Any] = self.cleaned_data | {
-            "date_order": self.cleaned_data.get("date_order") or None
-        }
-        return Options(**values, columns=chosen)
+        values: dict[str, Any] = {name: value for name, value in self.cleaned_data.items() if value}
+        return replace(Options(codebook=self.initial.get("codebook", "")), **values, columns=chosen)

@@ -5,19 +5,18 @@ from functools import cache, partial
 
 from django.utils.translation import gettext as _
 
-from annotation.codebooks.lookup import find_codebook
 from annotation.codebooks.models import Codebook
 from annotation.coding import finals, items, sample
 from annotation.coding.items import in_batches
 from annotation.coding.models import Item
 from annotation.corpus import metadata
 from annotation.corpus.documents import DocumentWriter, Text
+from annotation.corpus.folding import Folder
 from annotation.corpus.models import VISIBLE, Import, Original, Unit
-from annotation.corpus.text import fold
 from annotation.exchange import batches, judgements
+from annotation.exchange.gathering import Gathering
 from annotation.exchange.label_matching import LabelMatcher
-from annotation.exchange.reading import Reading, Row
-from annotation.exchange.recognition import Recogniser
+from annotation.exchange.reading import Row
 from policyhub.core.database import chunks, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Run
@@ -30,25 +29,23 @@ class Importer:
         self.run = run
         self.batch = batch
         self.options = batches.options_of(batch)
-        self.readings: dict[Original, Reading] = {}
-        self.counts: Counter[str] = Counter()
+        self.gathering = Gathering(run, batch, self.options)
+        self.readings = self.gathering.readings
+        self.counts = self.gathering.counts
 
     def write(self) -> Counter[str]:
-        self._read_files()
-        has_labels = any(row.labels for reading in self.readings.values() for row in reading.rows)
-        codebook = find_codebook(self.batch.project, self.options.codebook) if has_labels else None
-        whole_documents = codebook is not None and codebook.scope == Codebook.Scope.DOCUMENTS
-        if self.options.split and not whole_documents:
-            self._keep_labels_as_metadata()
-            has_labels = False
-        recogniser = self._recognise_rows(whole_documents)
-        matcher = LabelMatcher(self.batch, list(self.readings.values()), self.options) if has_labels else None
+        recogniser = self.gathering.gather()
+        labelled = {row.key for reading in self.readings.values() for row in reading.rows if row.labels}
+        matcher = LabelMatcher(self.batch, list(self.readings.values()), self.options) if labelled else None
 
-        documents = self._write_documents(recogniser.new_texts)
+        documents = self._write_documents(list(recogniser.new_texts.values()))
+        self.counts["documents"] = self.batch.documents.filter(sketch__isnull=False).count()
+        if self.counts["documents"] and not self.options.keep_copies:
+            self._fold_copies(labelled)
         if matcher:
-            items.fill_queue(self.run, matcher.codebook, (0.5, 0.5))
+            items.fill_queue(self.run, matcher.codebook, (0.65, 0.65))
         codebooks = list(self.batch.project.codebooks.all())
-        draws = {each: items.write_draw(self.run, each, self.batch, (0.5, 0.65)) for each in codebooks}
+        draws = {each: items.write_draw(self.run, each, self.batch, (0.65, 0.75)) for each in codebooks}
         if matcher:
             self._write_labels(matcher)
             self.counts["labels"] = matcher.labels_added
@@ -63,50 +60,28 @@ class Importer:
                 for sampled, others in samples:
                     sample.declare(matcher.codebook, self.batch, sampled, others)
             metadata.fill_in(recogniser.missing_fields)
+            self.counts["described"] += metadata.change(recogniser.changed_fields, self.batch.author)
             for unit_ids in chunks(documents.replaced_unit_ids, 500):
-                Unit.objects.filter(pk__in=unit_ids).update(retired=True)
+                Unit.objects.filter(pk__in=unit_ids).update(retired=True, replaced=True)
             Import.objects.filter(pk=self.batch.pk).update(state=Import.State.SHOWN)
-        self.counts["units"] = self.batch.units.filter(is_passage=True).count()
+        self.counts["units"] = self.batch.units.filter(is_passage=True, retired=False).count()
         return self.counts
 
-    def _read_files(self) -> None:
-        originals = list(self.batch.originals.order_by("pk"))
-        for index, original in enumerate(originals):
-            self.run.progress(0.1 * index / len(originals), _("Reading the files"))
-            self.readings[original] = Reading(original.name)
-            self.readings[original].read(batches.content_of(original), self.options)
-        found = {fold(column.name) for reading in self.readings.values() for column in reading.columns}
-        if unknown := [name for name in self.options.columns if fold(name) not in found]:
-            raise Refusal(_("No file has a column named “%s”.") % unknown[0])
-
-    def _keep_labels_as_metadata(self) -> None:
-        """A document's label is not true of each of its passages."""
-        for reading in self.readings.values():
-            for row in reading.rows:
-                self.counts["document_labels"] += bool(row.labels)
-                row.fields |= {f"document_labels {name}".strip(): cell for name, cell in row.labels.items()}
-                row.labels = {}
-
-    def _recognise_rows(self, whole_documents: bool) -> Recogniser:
-        self.run.progress(0.1, _("Checking the rows"))
-        recogniser = Recogniser(self.batch.project, self.options.split, whole_documents)
-        for original, reading in self.readings.items():
-            recogniser.take(original, reading)
-        self.counts.update(
-            known=recogniser.known_rows,
-            differing=recogniser.differing_rows,
-            completed=len(recogniser.missing_fields),
-        )
-        return recogniser
-
     def _write_documents(self, texts: list[Text]) -> DocumentWriter:
-        writer = DocumentWriter(self.batch, texts)
-        size = DOCUMENTS_PER_BATCH if any(text.split for text in texts) else items.BATCH_SIZE
-        for chunk in in_batches(self.run, texts, _("Storing the units"), (0.1, 0.45), size):
+        writer = DocumentWriter(self.batch, texts, self.options.method)
+        size = DOCUMENTS_PER_BATCH if any(text.source for text in texts) else items.BATCH_SIZE
+        for chunk in in_batches(self.run, texts, _("Storing the units"), (0.3, 0.58), size):
             writer.write(chunk)
-        for keys in in_batches(self.run, writer.group_keys, _("Storing the units"), (0.45, 0.5), 50):
+        for keys in in_batches(self.run, writer.group_keys, _("Storing the units"), (0.58, 0.6), 50):
             writer.finish(keys)
         return writer
+
+    def _fold_copies(self, labelled_keys: set[str]) -> None:
+        """A copy that comes with labels stays, as they would no longer count."""
+        folder = Folder(self.batch, labelled_keys)
+        for chunk in in_batches(self.run, folder.new, _("Looking for copies"), (0.6, 0.65), 50):
+            folder.fold(chunk)
+        self.counts["copies"] = folder.folded
 
     def _item_ids(self, codebook: Codebook, rows: list[Row]) -> dict[str, int]:
         item_ids: dict[str, int] = {}
@@ -122,8 +97,10 @@ class Importer:
         new_items = Item.objects.filter(codebook=matcher.codebook, unit__batch=self.batch)
         new_item_ids = set(new_items.values_list("pk", flat=True))
         rows = [row for reading in self.readings.values() for row in reading.rows if row.labels]
-        for chunk in in_batches(self.run, rows, _("Storing the labels"), (0.65, 0.9)):
+        for chunk in in_batches(self.run, rows, _("Storing the labels"), (0.75, 0.9)):
             ids = self._item_ids(matcher.codebook, chunk)
+            self.counts["uncounted"] += sum(row.key not in ids for row in chunk)
+            chunk = [row for row in chunk if row.key in ids]
             decisions = [(ids[row.key], matcher.choice(row)) for row in chunk if not row.coder]
             answers = [
                 (ids[row.key], account(row.coder).pk, matcher.choice(row)) for row in chunk if row.coder
@@ -147,7 +124,7 @@ class Importer:
         samples = []
         for original, reading in self.readings.items():
             item_ids = self._item_ids(matcher.codebook, reading.rows)
-            sampled = {item_ids[row.key] for row in reading.rows if row.labels}
+            sampled = {item_ids[row.key] for row in reading.rows if row.labels and row.key in item_ids}
             if sampled and not declared_before.filter(digest=original.digest).exists():
                 samples.append((list(sampled), list(set(item_ids.values()) - sampled)))
                 self.counts["sampled"] += len(sampled)

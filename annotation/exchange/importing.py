@@ -43,14 +43,15 @@ def run_import(run: Run, batch_id: int) -> str:
 
     batches.clear_hidden_rows(batch.project)
     try:
-        counts = Importer(run, batch).write()
+        importer = Importer(run, batch)
+        counts = importer.write()
     except BaseException:
         if run.is_current:  # otherwise the rows may be a later attempt's
             batches.clear_hidden_rows(batch.project)
         raise
     run.cancellable = False
     _catch_up(run, batch, counts["changes"])
-    return _summary(counts)
+    return " ".join([_summary(counts), *importer.gathering.notes])
 
 
 def _catch_up(run: Run, batch: Import, new_finals: int = 0) -> None:
@@ -73,12 +74,20 @@ def _catch_up(run: Run, batch: Import, new_finals: int = 0) -> None:
 def _summary(counts: Counter[str]) -> str:
     sentences = {
         "units": _("Units added: %d."),
+        "documents": _("Documents read: %d."),
+        "copies": _("Of these, copies of another, which are not counted: %d."),
+        "known_files": _("Files already in the project: %d."),
+        "left_out": _("Files left out: %d."),
+        "described": _("Documents given metadata from a table: %d."),
         "known": _("Rows already in the project: %d."),
         "completed": _("Of these, rows that filled in missing metadata: %d."),
         "differing": _("Of these, rows with other metadata, which was not taken over: %d."),
         "labels": _("Labels added to the codebook: %d."),
         "decisions": _("Units given labels: %d."),
         "answers": _("Coders' answers added: %d."),
+        "uncounted": _(
+            "Labels left out because their unit was excluded, merged or split, or its document is not counted: %d."
+        ),
         "overruled": _("Labels left out because a reviewer has decided otherwise: %d."),
         "document_labels": _("Documents whose labels are kept as the metadata “document_labels”: %d."),
         "sampled": _("Units in the declared random sample: %d."),

@@ -12,9 +12,9 @@ from annotation.codebooks.models import Dimension
 from annotation.codebooks.scheme import MAIN_DIMENSION, Choice, Scheme, Tree
 from annotation.corpus.models import Import
 from annotation.corpus.text import fold
-from annotation.exchange.lines import refuse_row
+from annotation.exchange.lines import refusals_naming, refuse_row
 from annotation.exchange.options import Options
-from annotation.exchange.reading import MAIN, Reading, Row, refusals_naming
+from annotation.exchange.reading import MAIN, Reading, Row
 from annotation.exchange.spelling import Names, doubt_about, folded
 from policyhub.core.database import writing
 from policyhub.core.errors import Refusal

@@ -1,5 +1,8 @@
 """What the readers of all table formats share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.utils.translation import gettext as _
 
 from policyhub.core.errors import Refusal
@@ -15,6 +18,14 @@ class Merged(str):
 
 def refuse_row(number: int, cause: object) -> Refusal:
     return Refusal(_("Row %(row)d: %(cause)s") % {"row": number, "cause": cause})
+
+
+@contextmanager
+def refusals_naming(file_name: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(f"{file_name}: {refusal}") from refusal
 
 
 def check_size(size: int) -> None:

@@ -1,29 +1,33 @@
 """Reading one file into checked rows. Nothing here touches a project."""
 
-import ast
 import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
-from pathlib import PurePath
 
 from django.utils.translation import gettext as _
 
 from annotation.codebooks import paths
-from annotation.corpus import dates
-from annotation.corpus.segmenter import find_title
-from annotation.corpus.text import clean, decode
-from annotation.exchange import tables
-from annotation.exchange.columns import DIMENSION, IGNORE, LABELS, Column, check_columns, read_header
-from annotation.exchange.lines import Line, Merged, refuse_row
+from annotation.corpus import dates, readers
+from annotation.corpus.segmenter import Source
+from annotation.corpus.text import clean
+from annotation.exchange import papers, separators, tables
+from annotation.exchange.columns import (
+    DIMENSION,
+    IGNORE,
+    LABELS,
+    Column,
+    check_columns,
+    describes_documents,
+    read_header,
+)
+from annotation.exchange.lines import Line, Merged, refusals_naming, refuse_row
 from annotation.exchange.options import Options
 from annotation.exchange.tables import Table
 from policyhub.core.errors import Refusal
 
 MAX_ROWS = 2_000_000
-MAX_TEXT_LENGTH = 5_000_000
 MAX_NAME_LENGTH = 150  # of a coder
 MAIN = ""  # stands for the dimension of the plain `labels` column
 
@@ -37,6 +41,7 @@ class Row:
     headings: list[str] = field(default_factory=list)
     coder: str = ""
     labels: dict[str, str] = field(default_factory=dict)  # cells that are not empty, by dimension name
+    source: Source | None = None  # of a document that is to be split
 
 
 @dataclass
@@ -44,31 +49,41 @@ class Reading:
     """A file's columns and rows, as far as reading it got."""
 
     name: str
+    beside_documents: bool = False  # the import has document files too
     is_document: bool = False
+    describes: bool = False  # its rows are the metadata of documents
+    problem: str = ""  # why a document cannot be read; it stops no other file
     columns: list[Column] = field(default_factory=list)
     examples: dict[str, list[str]] = field(default_factory=dict)  # the first cells, by column name
     rows: list[Row] = field(default_factory=list)
     rows_without_id: list[Row] = field(default_factory=list)
 
     def read(self, data: bytes, options: Options, limit: int = MAX_ROWS + 1) -> None:
+        if not tables.is_table(self.name, data, options):
+            self.is_document = True
+            try:
+                self.rows = [_document_row(self.name, data, options.encoding)]
+            except Refusal as refusal:
+                self.problem = str(refusal)
+            return
         with refusals_naming(self.name):
             table = tables.read_table(self.name, data, options, limit)
-            if table is None:
-                self.is_document = True
-                self.rows = [_document_row(self.name, clean(decode(data, options.encoding)))]
-                return
             self.columns = read_header(table.header, options.columns)
             lines = list(islice(table.lines, limit))
             for place, column in enumerate(self.columns):
                 first_cells = (cell for _number, cells in lines[:50] for cell in cells[place : place + 1])
                 self.examples[column.name] = list(islice(filter(str.strip, first_cells), 2))
-            check_columns(self.columns)
+            self.describes = describes_documents(self.columns, self.beside_documents)
+            check_columns(self.columns, needs_text=not self.describes)
             if len(lines) > MAX_ROWS:
                 raise Refusal(_("The file has more than %d rows, which is the limit. Divide it.") % MAX_ROWS)
-            self.rows = list(_rows(table, self.columns, lines))
+            self.rows = list(_rows(table, self.columns, lines, self.describes))
             if not self.rows:
                 raise Refusal(_("The file has a header, but no rows."))
             _read_dates(self.rows, options.date_order, whole_file=len(lines) != limit)
+            _read_labels(self.rows, options)
+            if self.describes:
+                return
             self.rows_without_id = [row for row in self.rows if not row.key]
             # The texts alone, so that the file stays known when it is labelled, or its columns are read anew.
             self._give_keys(row.text or "" for row in self.rows)
@@ -85,31 +100,21 @@ class Reading:
             row.key = f"{digest}-{place}"
 
 
-@contextmanager
-def refusals_naming(file_name: str) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise Refusal(f"{file_name}: {refusal}") from refusal
+def _document_row(name: str, data: bytes, encoding: str) -> Row:
+    if not name.lower().endswith(readers.SUFFIXES):
+        raise Refusal(
+            _(
+                "This kind of file cannot be read. Save a document as DOCX, PDF, HTML, Markdown or TXT; a table "
+                "as CSV, TSV, XLSX or JSON Lines (.jsonl); and an archive as ZIP."
+            )
+        )
+    source = readers.read_document(name, data, encoding)
+    return Row(1, _digest([source.text]), source.text, papers.of_text(source) | {"file": name}, source=source)
 
 
-def _document_row(name: str, text: str) -> Row:
-    if not text:
-        raise Refusal(_("The file is empty."))
-    _check_length(text)
-    text = "\n".join(line.rstrip() for line in text.split("\n"))
-    return Row(1, _digest([text]), text, {"title": find_title(text) or PurePath(name).stem})
-
-
-def _check_length(text: str) -> None:
-    if len(text) > MAX_TEXT_LENGTH:
-        raise Refusal(_("the text has more than %d characters, which is the limit.") % MAX_TEXT_LENGTH)
-
-
-def _rows(table: Table, columns: list[Column], lines: list[Line]) -> Iterator[Row]:
+def _rows(table: Table, columns: list[Column], lines: list[Line], describes: bool) -> Iterator[Row]:
     named_width = max(place for place, name in enumerate(table.header, 1) if name.strip())
     has_text = any(column.role == "text" for column in columns)
-    parse_labels = cache(paths.parse_cell)
     for number, cells in lines:
         if cells == table.header:  # files that were joined end to end
             continue
@@ -131,28 +136,37 @@ def _rows(table: Table, columns: list[Column], lines: list[Line]) -> Iterator[Ro
                     continue
                 if column.role not in (LABELS, DIMENSION):
                     _put(row, column, cell)
-                elif parse_labels(cell := _unlisted(cell)) is not None:
+                else:
                     row.labels[MAIN if column.role == LABELS else column.field] = cell
-            if not (row.text if has_text else row.key):
+            if not (describes or (row.text if has_text else row.key)):
                 raise Refusal(_("the text is empty.") if has_text else _("the id is empty."))
         except Refusal as refusal:
             raise refuse_row(number, refusal) from refusal
         yield row
 
 
-def _unlisted(cell: str) -> str:
-    """pandas saves a list of labels as ['a', 'b']."""
-    if cell.startswith("[") and len(cell) < 10_000:
-        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            if isinstance(names := ast.literal_eval(cell), list):
-                return "|".join(map(str, names))
-    return cell
+def _read_labels(rows: list[Row], options: Options) -> None:
+    """Rewrite the label cells with | and >, and drop those that name no label."""
+    unlisted = {cell: separators.unlisted(cell) for cell in {c for row in rows for c in row.labels.values()}}
+    between_levels = options.level_separator or separators.level_separator_of(unlisted.values())
+
+    @cache
+    def read(cell: str) -> str:
+        cell = separators.rewritten(unlisted[cell], options.label_separator, between_levels)
+        return "" if paths.parse_cell(cell) is None else cell
+
+    for row in rows if unlisted else ():
+        try:
+            row.labels = {name: written for name, cell in row.labels.items() if (written := read(cell))}
+        except Refusal as refusal:
+            raise refuse_row(row.number, refusal) from refusal
 
 
 def _put(row: Row, column: Column, cell: str) -> None:
     match column.role:
         case "text":
-            _check_length(cell)
+            if len(cell) > (limit := readers.MAX_TEXT_LENGTH):
+                raise Refusal(_("the text has more than %d characters, which is the limit.") % limit)
             row.text = cell
         case "id":
             row.key = cell

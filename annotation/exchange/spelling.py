@@ -41,10 +41,14 @@ class Names:
 
     def find(self, path: Path) -> int | None:
         found = self._descend(path)
+        if len(found) < len(path) > 1 and (flat := self._descend(("\\".join(path),))):
+            return flat[0]  # a codebook that has the whole path as one name keeps it
         return found[-1] if len(found) == len(path) else None
 
     def present(self, path: Path) -> Path:
         """The path with today's names, as far as the tree has it."""
+        if pk := self.find(path):
+            return self._tree.node(pk).path
         found = self._descend(path)
         return (self._tree.node(found[-1]).path if found else ()) + path[len(found) :]
 
@@ -68,5 +72,7 @@ def doubt_about(path: Path, all_names: Collection[str], column_has_gaps: bool) -
     # Names often hold the other marks, but seldom a semicolon.
     for separator, enough in (";", any), (",", all), ("、", all), ("/", all):
         if separator in name and enough(part in all_names for part in name.split(separator) if part):
-            return _("“%s” looks like several labels. Put | between labels.")
+            return _(
+                "“%s” looks like several labels. Put | between them, or choose the separator (--label-separator)."
+            )
     return ""

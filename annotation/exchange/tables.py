@@ -41,28 +41,33 @@ class Table:
     fixed_width: bool = False
 
 
-def read_table(name: str, data: bytes, options: Options, limit: int) -> Table | None:
-    """None for a plain text document. The caller wants at most `limit` rows."""
+def is_table_name(name: str) -> bool:
+    name = name.lower()
+    return name.endswith(WORKBOOKS) or name.removesuffix(".gz").endswith(TEXT_TABLES)
+
+
+def is_table(name: str, data: bytes, options: Options) -> bool:
+    if not name.lower().endswith(".txt") or b"\t" not in data[:10_000]:
+        return is_table_name(name)
+    try:  # Excel saves tab-separated tables as .txt
+        first_cells = decode(data, options.encoding).partition("\n")[0].split("\t")
+    except Refusal:
+        return False
+    roles = {column.role for column in read_header(first_cells[:100], options.columns)}
+    return len(first_cells) > 1 and ("text" in roles or recognised(first_cells, options.columns) > 1)
+
+
+def read_table(name: str, data: bytes, options: Options, limit: int) -> Table:
+    """The caller wants at most `limit` rows."""
     path = PurePath(name.lower())
-    if path.suffix == ".gz" and PurePath(path.stem).suffix in TEXT_TABLES:
+    if path.suffix == ".gz":
         return read_table(path.stem, _gunzip(data), options, limit)
     if path.suffix in WORKBOOKS:
         return _read_workbook(data, options)
-    if path.suffix in TEXT_TABLES:
-        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise Refusal(_("This is a workbook under another name. Save it as .xlsx or as CSV."))
-        text = decode(data, options.encoding)
-        return _read_json_lines(text, limit) if path.suffix in JSON_LINES else _read_separated(text, options)
-    if path.suffix == ".txt":
-        text = decode(data, options.encoding)
-        # Excel saves tab-separated tables as .txt.
-        first_cells = text.partition("\n")[0].split("\t")
-        roles = {column.role for column in read_header(first_cells[:100], options.columns)}
-        is_table = len(first_cells) > 1 and ("text" in roles or recognised(first_cells, options.columns) > 1)
-        return _read_separated(text, options) if is_table else None
-    raise Refusal(
-        _("This kind of file cannot be read. Save it as CSV, TSV, XLSX, JSON Lines (.jsonl) or TXT.")
-    )
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise Refusal(_("This is a workbook under another name. Save it as .xlsx or as CSV."))
+    text = decode(data, options.encoding)
+    return _read_json_lines(text, limit) if path.suffix in JSON_LINES else _read_separated(text, options)
 
 
 def _gunzip(data: bytes) -> bytes:

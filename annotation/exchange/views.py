@@ -1,9 +1,11 @@
 import dataclasses
-from collections import Counter
-from typing import Any
+import json
+from contextlib import suppress
+from pathlib import PurePosixPath
 
+from django.conf import settings
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
@@ -11,21 +13,23 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
-from annotation.codebooks.paths import format_path, parse_cell
-from annotation.corpus.models import Import
-from annotation.corpus.segmenter import split_at_headings
-from annotation.exchange import batches, importing
+from annotation.corpus import readers
+from annotation.corpus.models import Import, Original
+from annotation.corpus.readers.archives import is_litter
+from annotation.exchange import batches, importing, previews
 from annotation.exchange.columns import ROLES
 from annotation.exchange.forms import OptionsForm
+from annotation.exchange.intake import Incoming
 from annotation.exchange.lines import MAX_FILE_MB
 from annotation.exchange.options import Options
-from annotation.exchange.reading import Reading
+from annotation.exchange.tables import TEXT_TABLES, WORKBOOKS
 from policyhub.core.access import Member, project_view
 from policyhub.core.errors import Refusal
+from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
 from policyhub.core.views.jobs import jobs_context
 
-UNITS_PREVIEWED = 5
+LEFT_OUT_SHOWN = 500
 
 
 @project_view(Role.MANAGER)
@@ -33,7 +37,7 @@ def upload(request: HttpRequest, member: Member) -> HttpResponse:
     codebook = codebook_in_view(request, member.project)
     if request.method == "POST":
         try:
-            if not (files := request.FILES.getlist("files")):
+            if not (files := _uploaded(request)):
                 raise Refusal(_("Choose at least one file."))
             batch = batches.store(
                 member.project, member.user, files, Options(codebook=codebook.name if codebook else "")
@@ -41,8 +45,31 @@ def upload(request: HttpRequest, member: Member) -> HttpResponse:
             return redirect("import", member.project.name, batch.pk)
         except Refusal as refusal:
             messages.error(request, str(refusal))
-    earlier = member.project.imports.select_related("job").prefetch_related("originals").order_by("-pk")[:20]
-    return TemplateResponse(request, "exchange/upload.html", {"imports": earlier, "limit": MAX_FILE_MB})
+    earlier = member.project.imports.select_related("job").order_by("-pk")[:20]
+    context = {
+        "imports": [(batch, batch.job.title if batch.job else batches.title_of(batch)) for batch in earlier],
+        "accepted": ",".join([*readers.SUFFIXES, *TEXT_TABLES, *WORKBOOKS, ".gz", ".zip"]),
+        "max_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+        "table_mb": MAX_FILE_MB,
+        "document_mb": readers.MAX_DOCUMENT_MB,
+    }
+    return TemplateResponse(request, "exchange/upload.html", context)
+
+
+def _uploaded(request: HttpRequest) -> list[Incoming]:
+    """The page's script sends each file's path within its folder."""
+    files = request.FILES.getlist("files")
+    paths = [file.name or "" for file in files]
+    with suppress(ValueError, RecursionError):
+        sent = json.loads(request.POST.get("paths", ""))
+        if isinstance(sent, list) and len(sent) == len(files):
+            paths = [str(path)[:1000] for path in sent]
+    every = set(paths)
+    return [
+        Incoming(file.file, path)
+        for file, path in zip(files, paths, strict=True)
+        if file.file and not ("/" in path and is_litter(path, every))
+    ]
 
 
 @project_view(Role.MANAGER)
@@ -50,69 +77,51 @@ def one_import(request: HttpRequest, member: Member, import_id: int) -> HttpResp
     """The preview, until the import is started; then its progress. A failed one is previewed again."""
     batch = get_object_or_404(member.project.imports, pk=import_id)
     if batch.job and not (batch.job.can_retry and batch.state == Import.State.HIDDEN):
-        return TemplateResponse(request, "exchange/progress.html", jobs_context([batch.job]))
+        context = {**jobs_context([batch.job]), "left_out": batches.left_out(batch)[:LEFT_OUT_SHOWN]}
+        return TemplateResponse(request, "exchange/progress.html", context)
     if "HX-Request" in request.headers:  # the progress page is asking, and must give way to the preview
         return HttpResponseClientRefresh()
 
     options = batches.options_of(batch)
     codebooks = list(Codebook.objects.filter(project=member.project).visible())
     form = OptionsForm(codebooks, request.POST or None, initial=batch.options)
-    previews = _previews(batch, options)
-    readings = [reading for reading, _problem in previews]
+    previewed = previews.of_import(batch, options)
+    readings = [reading for reading, _problem in previewed]
     columns = {c.name: (c, reading.examples.get(c.name)) for reading in readings for c in reading.columns}
     names = list(batch.originals.values_list("name", flat=True))
-    form.keep_fields_for(
-        names, has_tables=bool(columns) or not all(n.lower().endswith(".txt") for n in names)
-    )
+    form.keep_fields_for(names, readings, options)
     if form.is_valid():
-        batch.options = dataclasses.asdict(
-            form.options([column for column, _examples in columns.values()], options.columns)
-        )
-        batch.job = None
-        batch.save()
-        if "start" in request.POST:
-            importing.request_import(batch)
-        return redirect(request.path)
+        with refusals_shown_in(form):
+            chosen = form.options([column for column, _examples in columns.values()], options.columns)
+            batch.options, batch.job = dataclasses.asdict(chosen), None
+            batch.save()
+            if "start" in request.POST:
+                importing.request_import(batch)
+            return redirect(request.path)
 
-    problems = [problem for _reading, problem in previews if problem]
+    problems = [problem for _reading, problem in previewed if problem]
     context = {
         "form": form,
         "title": batches.title_of(batch),
         "problems": problems or ([batch.job.message] if batch.job and batch.job.message else []),
+        "files": len(names),
+        "documents": previews.documents_found(readings),
+        "describing": [reading.name for reading in readings if reading.describes],
         "columns": columns.values(),
         "roles": ROLES,
-        "labels": _labels_found(readings),
-        "units": _first_units(readings, options),
+        "labels": previews.labels_found(readings),
+        "units": previews.first_units(readings, options),
     }
     return TemplateResponse(request, "exchange/preview.html", context)
 
 
-def _previews(batch: Import, options: Options) -> list[tuple[Reading, str]]:
-    originals = batch.originals.order_by("pk")[: batches.FILES_PREVIEWED]
-    return [batches.preview(original.name, batches.content_of(original), options) for original in originals]
-
-
-def _labels_found(readings: list[Reading]) -> list[tuple[str, int]]:
-    """With their counts, in order of name, which puts a misspelling beside its label."""
-    cells = Counter(cell for reading in readings for row in reading.rows for cell in row.labels.values())
-    found: Counter[str] = Counter()
-    for cell, count in cells.items():
-        found.update(dict.fromkeys(map(format_path, parse_cell(cell) or []), count))
-    return sorted(found.items())
-
-
-def _first_units(readings: list[Reading], options: Options) -> list[dict[str, Any]]:
-    units: list[dict[str, Any]] = []
-    for reading in readings:
-        for row in reading.rows[:UNITS_PREVIEWED]:
-            shared = {"date": row.fields.get("date", ""), "labels": list(row.labels.values())}
-            if row.text and (options.split or reading.is_document):
-                passages = split_at_headings(row.text)[:UNITS_PREVIEWED]
-                units += [
-                    {"text": row.text[p.start : p.end], "headings": p.headings, **shared} for p in passages
-                ]
-            else:
-                units.append({"text": row.text or row.key, "headings": row.headings, **shared})
-            if len(units) >= UNITS_PREVIEWED:
-                return units[:UNITS_PREVIEWED]
-    return units
+@project_view(Role.MANAGER)
+def download_original(request: HttpRequest, member: Member, original_id: int) -> FileResponse:
+    """As an attachment of one fixed type: a saved page must never run on this site."""
+    original = get_object_or_404(
+        Original.objects.exclude(file=""), pk=original_id, batch__project=member.project
+    )
+    name = "".join(filter(str.isprintable, PurePosixPath(original.name).name))
+    return FileResponse(
+        original.file.open("rb"), as_attachment=True, filename=name, content_type="application/octet-stream"
+    )

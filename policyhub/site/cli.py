@@ -25,6 +25,14 @@ NAME = Name()
 project_argument = click.argument("project", type=NAME)
 codebook_option = click.option("--codebook", type=NAME, default="", help="Needed where there are several.")
 dimension_option = click.option("--dimension", type=NAME, default="", help="Needed where there are several.")
+encoding_option = click.option("--encoding", default="", help="For files that are not UTF-8, UTF-16 or GBK.")
+method_option = click.option(
+    "--method",
+    type=click.Choice(["headings", "paragraphs", "sentences", "windows"]),
+    default="headings",
+    show_default=True,
+    help="How documents are split.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
@@ -51,23 +59,37 @@ def serve(host: str, port: int) -> None:
     commands().serve(host, port)
 
 
+@cli.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@method_option
+@encoding_option
+@json_option
+def segment(**arguments: Any) -> None:
+    """Print a document's metadata and units. Nothing is stored."""
+    from policyhub.site import segmenting
+
+    segmenting.segment(**arguments)
+
+
 @cli.command("import")
 @project_argument
-@click.argument(
-    "files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
-)
-@click.option("--preview", is_flag=True, help="Show how the columns are read, and store nothing.")
-@click.option("--split", is_flag=True, help="Each row is a document, to be split at its headings.")
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--preview", is_flag=True, help="Show how the files are read, and store nothing.")
+@click.option("--split", is_flag=True, help="Each row of a table is a document, to be split.")
+@method_option
+@click.option("--keep-copies", is_flag=True, help="Count copies of a document too.")
+@click.option("--label-separator", type=NAME, default="", help="Besides |: one of 、 ; , / newline.")
+@click.option("--level-separator", type=NAME, default="", help="One of > \\ / - _ :. By default, > or \\.")
 @click.option("--random-sample", is_flag=True, help="The labelled rows were drawn by chance from all rows.")
 @click.option("--column", "columns", type=NAME, multiple=True, metavar="NAME=ROLE", help="Such as 条款=text.")
-@click.option("--encoding", default="", help="For files that are not UTF-8, UTF-16 or GBK.")
+@encoding_option
 @click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="For 01/02/2024.")
 @click.option("--sheet", type=NAME, default="", help="Where a workbook has several tables.")
 @codebook_option
 @dimension_option
 @json_option
 def import_files(**arguments: Any) -> None:
-    """Import tables (CSV, TSV, XLSX, JSON Lines) or text documents, making PROJECT if it is new."""
+    """Import documents, tables, ZIP archives or folders, making PROJECT if it is new."""
     commands().import_files(**arguments)
 
 

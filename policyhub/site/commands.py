@@ -1,7 +1,7 @@
 """What the commands do: each calls the function that its page calls, and prints the result."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +13,19 @@ from django.core.files import File
 from annotation.codebooks.lookup import find_codebook, require_codebook, units_of
 from annotation.codebooks.scheme import scheme_of
 from annotation.corpus.models import Import
-from annotation.exchange import batches
+from annotation.exchange import batches, intake, previews
 from annotation.exchange.columns import DIMENSION, ROLES
 from annotation.exchange.importing import request_import
-from annotation.exchange.lines import check_size
 from annotation.exchange.options import Options
-from annotation.exchange.reading import refusals_naming
+from annotation.exchange.reading import Reading
+from annotation.exchange.tables import is_table_name
 from modeling.models import live_version
 from modeling.triggers import request_training
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
 from policyhub.core.jobs.run import run_here
 from policyhub.core.models import Job, Project, User
-from policyhub.site.cli import NAME
+from policyhub.site import file_arguments
 
 
 def serve(host: str, port: int) -> None:
@@ -38,12 +38,16 @@ def import_files(
     project: str, files: Sequence[Path], preview: bool, columns: Sequence[str], as_json: bool, **chosen: Any
 ) -> None:
     options = Options(columns=dict(map(_column_role, columns)), **chosen)
-    previews = [
-        _preview(path, options, not preview or as_json)
-        for path in (files if preview else files[: batches.FILES_PREVIEWED])
+    named = file_arguments.listed(files)
+    beside_documents = batches.has_documents(name for name, _path in named)
+    # Before an import, only tables are looked at: their columns may be misread, and a document stops nothing.
+    first = named if preview else [each for each in named if is_table_name(each[0])][: previews.FILES]
+    shown = [
+        _preview(name, file, problem, options, beside_documents, not preview or as_json)
+        for name, file, problem in intake.unpacked(file_arguments.opened(first))
     ]
     if preview:
-        return _finish(as_json, "Nothing was stored.", files=previews)
+        return _finish(as_json, "Nothing was stored.", files=shown)
 
     target, is_new = Project.objects.filter(name__iexact=project).first(), False
     if target is None:
@@ -51,7 +55,7 @@ def import_files(
         target.save()
     batch = None
     try:
-        batch = batches.store(target, None, _opened(files), options)
+        batch = batches.store(target, None, file_arguments.opened(named), options)
         message = _run(request_import(batch, send=False))
     except BaseException:
         # A refused file leaves nothing behind, not even an empty project.
@@ -60,7 +64,11 @@ def import_files(
         if is_new and not target.imports.exists():
             target.delete()
         raise
-    _finish(as_json, message, project=target.name, added=batch.units.filter(is_passage=True).count())
+    left_out = list(batches.left_out(batch).values("name", "problem"))
+    for file in left_out:
+        click.echo("Left out: {name}: {problem}".format(**file), err=True)
+    added = batch.units.filter(is_passage=True, retired=False).count()
+    _finish(as_json, message, project=target.name, added=added, left_out=left_out)
 
 
 def train(
@@ -159,32 +167,32 @@ def _column_role(pair: str) -> tuple[str, str]:
     return name, role
 
 
-def _file_name(path: Path) -> str:
-    return NAME.convert(path.name, None, None)
-
-
-def _opened(paths: Sequence[Path]) -> Iterator[File]:
-    for path in paths:
-        with path.open("rb") as stream:
-            file = File(stream, name=_file_name(path))
-            file.size = path.stat().st_size
-            yield file
-
-
-def _preview(path: Path, options: Options, to_stderr: bool) -> dict[str, Any]:
-    with refusals_naming(_file_name(path)):
-        check_size(path.stat().st_size)
-    reading, problem = batches.preview(_file_name(path), path.read_bytes(), options)
-    if reading.is_document or reading.columns:
-        how = "a document, to be split at its headings" if reading.is_document else "columns are read as"
-        click.echo(f"{reading.name}: {how}", err=to_stderr)
+def _preview(
+    name: str, file: File, problem: str, options: Options, beside_documents: bool, to_stderr: bool
+) -> dict[str, Any]:
+    reading, refusal = Reading(name, is_document=True, problem=problem), ""
+    if not problem:
+        reading, refusal = previews.of_file(name, file.read(), options, beside_documents)
+    if reading.is_document:
+        facts = (
+            row.fields.get(each, "-")
+            for row in reading.rows
+            for each in ("title", "date", "issuer", "number")
+        )
+        how = f"left out. {reading.problem}" if reading.problem else f"a document: {'; '.join(facts)}"
+        click.echo(f"{name}: {how}", err=to_stderr)
+    elif reading.columns:
+        click.echo(
+            f"{name}: {'the metadata of documents; ' * reading.describes}columns are read as", err=to_stderr
+        )
     for column in reading.columns:
         example = next(iter(reading.examples.get(column.name, [])), "")
         role = f"labels of {column.field}" if column.role == DIMENSION else column.role
         click.echo(f"  {column.name} → {role}: {example[:50]!r}", err=to_stderr)
-    if problem:
-        raise Refusal(problem)
-    return {"name": reading.name, "columns": {column.name: column.role for column in reading.columns}}
+    if refusal:
+        raise Refusal(refusal)
+    columns = {column.name: column.role for column in reading.columns}
+    return {"name": name, "columns": columns, "problem": reading.problem or None}
 
 
 def _run(job: Job) -> str:

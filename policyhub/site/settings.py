@@ -1,5 +1,8 @@
+import ipaddress
 import os
 from pathlib import Path
+
+import dj_database_url
 
 from policyhub.site.home import prepare_home, secret_key
 
@@ -21,6 +24,7 @@ INSTALLED_APPS = [
     "annotation.corpus",
     "annotation.codebooks",
     "annotation.coding",
+    "annotation.harvest",
     "modeling",
 ]
 
@@ -67,6 +71,8 @@ DATABASES = {
         },
     }
 }
+if os.environ.get("DATABASE_URL"):
+    DATABASES = {"default": dict(dj_database_url.config(conn_max_age=600, conn_health_checks=True))}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "core.User"
@@ -102,6 +108,13 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = HOME / "originals"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+
+# Harvesting reaches public addresses only, and those in these networks.
+HARVEST_ALLOWED_NETWORKS = [
+    ipaddress.ip_network(network, strict=False)
+    for network in os.environ.get("POLICYHUB_HARVEST_ALLOW", "").replace(",", " ").split()
+]
+HARVEST_DELAY = float(os.environ.get("POLICYHUB_HARVEST_DELAY", 1))  # seconds between requests to a host
 
 CELERY_BROKER_URL = "filesystem://localhost//"
 CELERY_BROKER_TRANSPORT = "policyhub.core.jobs.transport:Transport"

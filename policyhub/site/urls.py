@@ -7,6 +7,7 @@ from analytics import views as analytics
 from annotation.codebooks import views as codebooks
 from annotation.coding import api
 from annotation.coding import views as coding
+from annotation.curation import document_list, document_page
 from annotation.exchange import views as exchange
 from annotation.review import views as review
 from modeling import views as modeling
@@ -17,8 +18,18 @@ project_pages = [
     path("", views.overview, name="project"),
     path("label/", coding.workbench, name="workbench"),
     path("units/", review.unit_list, name="units"),
+    path("units/send/", review.send_to_queue, name="send-to-queue"),
+    path("documents/", document_list.show, name="documents"),
+    path("documents/change/", document_list.change, name="change-documents"),
+    path("documents/export/", document_list.export, name="export-documents"),
+    path("documents/<int:document_id>/", document_page.show, name="document"),
+    path("documents/<int:document_id>/change/", document_page.change, name="change-document"),
+    path("documents/<int:document_id>/metadata/", document_page.edit_metadata, name="document-metadata"),
+    path("documents/<int:document_id>/split/<int:unit_id>/", document_page.split_unit, name="split-unit"),
+    path("originals/<int:original_id>/", exchange.download_original, name="original"),
     path("units/<int:item_id>/", review.unit_detail, name="unit"),
     path("imports/", exchange.upload, name="upload"),
+    path("imports/web/", include("annotation.harvest.urls")),
     path("imports/<int:import_id>/", exchange.one_import, name="import"),
     path("codebook/", codebooks.show, name="codebook"),
     path("codebooks/new/", codebooks.create, name="new-codebook"),

@@ -10,15 +10,9 @@ in the length of the text.
 
 from .facts import Facts, describe
 from .frame import SetAside
-from .headings import find_title
 from .methods import MAX_PASSAGE_LENGTH, Layout, Method, Passage, split
 from .source import Aside, Line, Removed, Source
 from .spans import cut_to_length
-
-
-def split_at_headings(text: str) -> list[Passage]:
-    return split(Source.of(text)).passages
-
 
 __all__ = [
     "MAX_PASSAGE_LENGTH",
@@ -33,7 +27,5 @@ __all__ = [
     "Source",
     "cut_to_length",
     "describe",
-    "find_title",
     "split",
-    "split_at_headings",
 ]

@@ -100,8 +100,10 @@ def holds_no_policy(title: str, body: str) -> bool:
         return (
             is_chinese(body)
             or not re.search(r"(?i:list of)", title)
-            or (all(fragment[:1].isupper() or not fragment[:1].isalpha() for fragment in fragments)
-            and len(body) < 60 * len(fragments))
+            or (
+                all(fragment[:1].isupper() or not fragment[:1].isalpha() for fragment in fragments)
+                and len(body) < 60 * len(fragments)
+            )
         )
     sample = [fragment for fragment in fragments if len(fragment) > 3][:200]
     organs = sum(bool(read_organs(fragment.lstrip("0123456789.、． "))) for fragment in sample)

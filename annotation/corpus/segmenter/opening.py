@@ -129,10 +129,12 @@ class _Reader:
             return False
         return not STOCK_HEADING.fullmatch(line) and (
             is_label(line)
-            or (0 < len(line) < 12
-            and not is_chinese(line)
-            and not any(map(str.isalpha, line))
-            and not opens_with_number(line))
+            or (
+                0 < len(line) < 12
+                and not is_chinese(line)
+                and not any(map(str.isalpha, line))
+                and not opens_with_number(line)
+            )
         )
 
     def _note_organs(self, line: str) -> None:

@@ -13,12 +13,18 @@ from tests.steps import codebook_of, load, table, train
 ROLES = ["ann", "reviewer", "manager", "admin"]
 LEAST_ROLE = {
     "ann": "project workbench codebook api-next api-answer api-skip api-restore-skipped",
-    "reviewer": "units unit report jobs",
+    "reviewer": "units unit documents document report jobs",
     "manager": "upload import new-codebook instruments-codebook add-dimension add-labels edit-label "
-    "model train export cancel-job retry-job team remove-member",
+    "model train export cancel-job retry-job team remove-member original send-to-queue "
+    "change-documents export-documents change-document document-metadata split-unit "
+    "harvests harvest run-harvest copy-harvest",
 }
 PROJECT_ROUTES = {route: role for role, routes in LEAST_ROLE.items() for route in routes.split()}
-PATTERNS = {pattern.name: pattern for pattern in urls.project_pages + urls.queue_calls}
+PATTERNS = {
+    pattern.name: pattern
+    for entry in urls.project_pages + urls.queue_calls
+    for pattern in getattr(entry, "url_patterns", [entry])
+}
 SITE_ROUTES = {"home", "password", "sign-out", "new-project", "sample-project"}
 OPEN_ROUTES = {"sign-in", "setup", "join", "language"}
 SCRIPT = "<script>alert(1)</script>"
@@ -41,6 +47,10 @@ def address(route, project, ids_from=None):
         "label_id": Label.objects.get(dimension__codebook=codebook).pk,
         "item_id": Item.objects.filter(unit__project=source).first().pk,
         "import_id": source.imports.first().pk,
+        "document_id": source.documents.first().pk,
+        "unit_id": source.units.first().pk,
+        "original_id": source.imports.first().originals.get().pk,
+        "harvest_id": (source.harvests.first() or source.harvests.create(title=SCRIPT, options={})).pk,
         "job_id": source.jobs.first().pk,
         "membership_id": source.memberships.last().pk,
     }
@@ -72,7 +82,7 @@ def test_roles(client, project, cast, route):
         else:
             assert read.status_code in (200, 405)
             assert written.status_code in (200, 302, 400)
-            assert SCRIPT not in read.text
+            assert read.streaming or SCRIPT not in read.text
             assert "default-src 'self'" in read["Content-Security-Policy"]
 
 
@@ -83,7 +93,7 @@ def test_no_id_crosses_from_another_project(client, project, cast):
     crossed = {address(route, cast.other, project) for route in PATTERNS}
     crossed -= {address(route, cast.other) for route in PATTERNS}
     crossed.add(f"/projects/other/export/?download&codebook={codebook_of(project).pk}")
-    assert len(crossed) == 14
+    assert len(crossed) == 22
     assert {client.post(path).status_code for path in crossed} == {404}
 
 
@@ -108,7 +118,17 @@ def test_pages_work_in_an_empty_project(client, project, cast):
 def test_no_pages_query_count_grows_with_the_units(client, project, cast):
     def counts():
         found = {}
-        for route in "project", "workbench", "units", "report", "jobs", "model", "upload":
+        for route in (
+            "project",
+            "workbench",
+            "units",
+            "documents",
+            "document",
+            "report",
+            "jobs",
+            "model",
+            "upload",
+        ):
             path = address(route, project)
             client.get(path)
             with CaptureQueriesContext(connection) as queries:

@@ -1,0 +1,53 @@
+"""Counting each document once: an import's copies are folded into the first of their kind."""
+
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from pathlib import PurePosixPath
+
+from annotation.corpus import copies, metadata
+from annotation.corpus.models import Document, Import, Unit
+from annotation.corpus.segmenter import Source, describe
+from policyhub.core.database import update_rows, writing
+
+
+class Folder:
+    """Works on an import that is still hidden, before its units have items."""
+
+    def __init__(self, batch: Import, spared_keys: Collection[str]) -> None:
+        self._spared = spared_keys
+        self._index: copies.Index[int] = copies.Index()
+        self._read = lru_cache(maxsize=500)(_read)
+        self.folded = 0
+        sketched = batch.project.documents.filter(sketch__isnull=False).order_by("pk")
+        self.new: list[tuple[int, list[int]]] = list(sketched.filter(batch=batch).values_list("pk", "sketch"))
+        earlier = sketched.visible().filter(copy_of=None)
+        for pk, sketch in earlier.values_list("pk", "sketch").iterator() if self.new else ():
+            self._index.add(pk, sketch)
+
+    def fold(self, new: Iterable[tuple[int, list[int]]]) -> None:
+        found = {}
+        for pk, sketch in new:
+            if first := next(
+                (other for other in self._index.candidates(sketch) if self._copies(pk, other)), 0
+            ):
+                found[pk] = {"state": Document.State.COPY.value, "copy_of_id": first}
+            else:
+                self._index.add(pk, sketch)
+        if found:
+            with writing():
+                update_rows(Document, found)
+                Unit.objects.filter(document__in=found).update(retired=True)
+        self.folded += len(found)
+
+    def _copies(self, pk: int, other: int) -> bool:
+        key, *own = self._read(pk)
+        return key not in self._spared and copies.is_copy(*own, *self._read(other)[1:])  # type: ignore[arg-type]
+
+
+def _read(document_id: int) -> tuple[str, str, dict[str, str]]:
+    wholes = Unit.objects.filter(document=document_id, is_whole=True, replaced=False)
+    key, text, *values = wholes.values_list("key", "text", *metadata.COLUMNS)[0]
+    fields = metadata.merge(values) | {"signed": describe(Source.of(text)).date}
+    if fields.get("title") == PurePosixPath(fields.get("file", "")).stem:  # it stands in for a missing title
+        del fields["title"]
+    return key, text, fields

@@ -1,0 +1,137 @@
+"""The first half of an import, which writes no unit: read every file, and work out what is new."""
+
+from collections import Counter
+
+from django.utils.translation import gettext as _
+
+from annotation.codebooks.lookup import find_codebook
+from annotation.codebooks.models import Codebook
+from annotation.corpus.documents import Text
+from annotation.corpus.models import Import, Original
+from annotation.corpus.readers import read_text
+from annotation.corpus.text import fold
+from annotation.exchange import batches, papers
+from annotation.exchange.descriptions import Directory
+from annotation.exchange.lines import refusals_naming, refuse_row
+from annotation.exchange.options import Options
+from annotation.exchange.reading import Reading, Row
+from annotation.exchange.recognition import Recogniser
+from policyhub.core.database import update_rows, writing
+from policyhub.core.errors import Refusal
+from policyhub.core.jobs.run import Run
+
+ROWS_NAMED = 10
+
+
+class Gathering:
+    def __init__(self, run: Run, batch: Import, options: Options) -> None:
+        self._run = run
+        self._batch = batch
+        self._options = options
+        self.readings: dict[Original, Reading] = {}
+        self.counts: Counter[str] = Counter()
+        self.notes: list[str] = []
+
+    def gather(self) -> Recogniser:
+        self._read_files()
+        has_labels = any(row.labels for reading in self.readings.values() for row in reading.rows)
+        codebook = find_codebook(self._batch.project, self._options.codebook) if has_labels else None
+        labels_documents = codebook is not None and codebook.scope == Codebook.Scope.DOCUMENTS
+        if not labels_documents:
+            self._keep_labels_as_metadata()
+
+        self._run.progress(0.2, _("Checking the rows"))
+        recogniser = Recogniser(self._batch.project, self._options.split, labels_documents)
+        for original, reading in self.readings.items():
+            if not reading.describes:
+                recogniser.take(original, reading)
+        documents = self._read_split_rows(recogniser.new_texts)
+        self._take_descriptions(recogniser)
+        self._complete(documents)
+        self.counts.update(recogniser.counts, completed=len(recogniser.missing_fields))
+        return recogniser
+
+    def _read_files(self) -> None:
+        originals = list(self._batch.originals.order_by("pk"))
+        beside_documents = batches.has_documents(original.name for original in originals)
+        for index, original in enumerate(originals):
+            self._run.progress(0.2 * index / len(originals), _("Reading the files"))
+            if original.file:
+                reading = Reading(original.name, beside_documents)
+                reading.read(batches.content_of(original), self._options)
+                original.problem = reading.problem
+                if not reading.problem:
+                    self.readings[original] = reading
+                if reading.is_document and reading.rows:
+                    reading.rows[0].fields |= original.fields
+        with writing():
+            update_rows(Original, {original.pk: {"problem": original.problem} for original in originals})
+        left_out = [original for original in originals if original.problem]
+        self.counts["left_out"] = len(left_out)
+        if left_out and all(reading.describes for reading in self.readings.values()):
+            raise Refusal(" ".join(f"{each.name}: {each.problem}" for each in left_out[:3]))
+        found = {fold(column.name) for reading in self.readings.values() for column in reading.columns}
+        if unknown := [name for name in self._options.columns if fold(name) not in found]:
+            raise Refusal(_("No file has a column named “%s”.") % unknown[0])
+
+    def _keep_labels_as_metadata(self) -> None:
+        """A document's label is not true of each of its passages."""
+        for reading in self.readings.values():
+            for row in reading.rows if self._options.split or reading.describes else ():
+                self.counts["document_labels"] += bool(row.labels)
+                row.fields |= {f"document_labels {name}".strip(): cell for name, cell in row.labels.items()}
+                row.labels = {}
+
+    def _read_split_rows(self, new_texts: dict[str, Text]) -> list[Text]:
+        """Returns all the new documents that are to be split, from files and from rows."""
+        rows = [
+            (reading, row)
+            for reading in self.readings.values()
+            for row in reading.rows
+            if self._options.split
+        ]
+        for index, (reading, row) in enumerate(rows):
+            self._run.progress(0.2 + 0.1 * index / len(rows), _("Reading titles, dates and issuers"))
+            if (text := new_texts.get(row.key)) and not text.source:
+                with refusals_naming(reading.name):
+                    try:
+                        text.source = read_text(text.text)
+                    except Refusal as refusal:
+                        raise refuse_row(row.number, refusal) from refusal
+                given = papers.given(text.fields)
+                text.fields.update(papers.of_text(text.source) | given)
+                text.given.update(given)
+        return [text for text in new_texts.values() if text.source]
+
+    def _take_descriptions(self, recogniser: Recogniser) -> None:
+        """A table's values go before those read from the documents."""
+        tables = {original: reading for original, reading in self.readings.items() if reading.describes}
+        if not tables:
+            return
+        brought: list[Row] = [
+            row
+            for reading in self.readings.values()
+            if reading.is_document or (self._options.split and not reading.describes)
+            for row in reading.rows
+        ]
+        directory = Directory(self._batch.project, brought)
+        for original, reading in tables.items():
+            if unmatched := directory.match(reading):
+                rows = ", ".join(map(str, unmatched[:ROWS_NAMED])) + " …" * (len(unmatched) > ROWS_NAMED)
+                message = _("%(file)s: rows that name no document, or several: %(count)d (%(rows)s).")
+                self.notes.append(message % {"file": reading.name, "count": len(unmatched), "rows": rows})
+            for row in reading.rows:
+                row.fields = papers.given(row.fields)
+                if text := recogniser.new_texts.get(row.key):
+                    text.fields.update(row.fields)
+                    text.given.update(row.fields)
+                    self.counts["described"] += 1
+            recogniser.take(original, reading)
+
+    def _complete(self, documents: list[Text]) -> None:
+        files = [reading.rows[0].fields for reading in self.readings.values() if reading.is_document]
+        pages = {fields["url"]: fields for fields in files if "url" in fields}
+        columns = {column.field for reading in self.readings.values() for column in reading.columns}
+        for text in documents:
+            papers.inherit(text.fields, pages.get(text.fields.get("attachment_of", ""), {}))
+            papers.complete(text.fields, columns)

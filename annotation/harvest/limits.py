@@ -1,0 +1,10 @@
+MAX_GIVEN = 5_000  # addresses in a list that a person gives
+MAX_FOUND = 50_000  # addresses that a harvest's listing leads to, over all its runs
+MAX_LISTING_PAGES = 1_000
+MAX_WORDS = 100
+MAX_ATTACHMENTS = 50  # of one page
+MAX_REDIRECTS = 10
+MAX_REPLY_MB = 100  # after decompression
+MAX_PAGE_MB = 20
+MAX_WAIT_SECONDS = 120  # the longest Crawl-delay or Retry-After that is sat out
+MAX_TITLE_LENGTH = 300
