@@ -105,7 +105,7 @@ def _ranges(numbers: list[int]) -> str:
 
 
 def _with_whole_table_rows(rows: list[Row], joiner: Joiner, running: list[str]) -> list[Row]:
-    """Where a table runs on to a new page, its repeated head goes to `running` and a divided row is joined."""
+    """Where a table runs on to a new page, its repeated head goes to `running` and a cut row is joined."""
     kept: list[Row] = []
     head: list[str] = []
     page = 0

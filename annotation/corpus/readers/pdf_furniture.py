@@ -235,7 +235,8 @@ def take_contents(rows: list[Row]) -> tuple[list[Row], list[str]]:
 
 def _entries(rows: list[Row], start: int, captioned: bool) -> tuple[int, list[int]]:
     """Where the entries that begin at `start` end, and the pages that they cite."""
-    end, cited = start, []
+    end = start
+    cited: list[int] = []
     for index in range(start, len(rows)):
         row = rows[index]
         found = _PAGE_CITED.search(row.text[-16:])

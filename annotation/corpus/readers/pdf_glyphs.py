@@ -73,11 +73,12 @@ class _Settings:
         return False
 
 
-def read_runs(text: Any, bounds: Bounds) -> dict[int | None, list[Run]]:
-    """Glyphs that follow each other closely, by their direction of writing. Stamps are under None."""
+def read_runs(text: Any, bounds: Bounds) -> tuple[dict[int, list[Run]], list[Run]]:
+    """Glyphs that follow each other closely, by their direction of writing; and the stamps."""
     frames = [turned(bounds, turn) for turn in range(4)]
     settings, box = _Settings(text, frames), pdfium.FS_RECTF()
-    found: dict[int | None, list[list[Glyph]]] = defaultdict(list)
+    found: dict[int, list[list[Glyph]]] = defaultdict(list)
+    stamps: list[list[Glyph]] = []
     glyphs: list[Glyph] = []
     last_owner, last_way, space = b"", (-1, False), Space.NONE
     for index, character in _characters(text):
@@ -109,10 +110,10 @@ def read_runs(text: Any, bounds: Bounds) -> dict[int | None, list[Run]]:
             glyphs, last_way, space = [], (turn, is_slanted), max(space, Space.GUESSED)
             is_off_page = not (0 < baseline < frame.bottom - frame.top + style.size and right > 0)
             is_stamp = is_slanted or is_off_page or settings.is_furniture(index, owner, style.size)
-            found[None if is_stamp else turn].append(glyphs)
+            (stamps if is_stamp else found[turn]).append(glyphs)
         glyphs.append(Glyph(left, right, baseline, character, style, space))
         space = Space.NONE
-    return defaultdict(list, {turn: _evened(runs) for turn, runs in found.items()})
+    return {turn: _evened(runs) for turn, runs in found.items()}, list(map(Run.of, stamps))
 
 
 def _characters(text: Any) -> Iterator[tuple[int, str]]:

@@ -91,11 +91,10 @@ def _read_page(document: Any, index: int) -> list[Sheet]:
                 % {"page": index + 1, "limit": MAX_PAGE_CHARACTERS}
             )
         bounds = page.get_bbox()
-        by_turn = read_runs(text.raw, bounds)
+        by_turn, stamps = read_runs(text.raw, bounds)
         rules, pictured = read_shapes(page.raw, bounds)
     finally:
         page.close()
-    stamps = by_turn.pop(None, [])
     lengths = Counter({turn: sum(len(run.glyphs) for run in runs) for turn, runs in by_turn.items()})
     sheets: list[Sheet] = []
     for turn, length in lengths.most_common() or [(0, 0)]:
@@ -110,6 +109,6 @@ def _read_page(document: Any, index: int) -> list[Sheet]:
         ]
         width, height = frame.right - frame.left, frame.bottom - frame.top
         sheets.append(
-            Sheet(index + 1, width, height, by_turn[turn], [] if sheets else stamps, boxes, pictured)
+            Sheet(index + 1, width, height, by_turn.get(turn, []), [] if sheets else stamps, boxes, pictured)
         )
     return sheets

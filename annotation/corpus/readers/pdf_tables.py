@@ -34,7 +34,8 @@ def take_tables(sheet: Sheet) -> list[list[Row]]:
     for across, down in _grids(level, upright):
         left, right = min(rule.start for rule in across), max(rule.end for rule in across)
         top, bottom = min(rule.start for rule in down), max(rule.end for rule in down)
-        inside, outside = [], []
+        inside: list[Run] = []
+        outside: list[Run] = []
         for run in sheet.runs:
             is_in = top < run.baseline - 0.3 * run.size < bottom and left < (run.left + run.right) / 2 < right
             (inside if is_in else outside).append(run)

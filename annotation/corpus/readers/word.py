@@ -57,7 +57,7 @@ def read_docx(data: bytes) -> Source:
 def _children(element: Element) -> Iterator[Element]:
     """What is shown of an element's children. Of content that is stored twice, the first form."""
     for found in element:
-        if found.tag.endswith("}AlternateContent"):
+        if str(found.tag).endswith("}AlternateContent"):
             if len(found):
                 yield found[0]
         elif found.tag not in _UNSEEN:
@@ -226,13 +226,13 @@ class _Story:
 
 
 def _text_of(item: Element) -> str:
-    if item.tag.endswith("}t"):  # a formula's text too
+    if str(item.tag).endswith("}t"):  # a formula's text too
         return (item.text or "").replace("\r", "\n")
     if item.tag == W + "sym":
         code = item.get(W + "char", "")
         # Codes from F000 up are pictures in a symbol font.
         return chr(int(code, 16)) if re.fullmatch("[0-9A-Ca-c][0-9A-Fa-f]{3}", code) else ""
-    return _SIGNS.get(item.tag, "")
+    return _SIGNS.get(str(item.tag), "")
 
 
 def _continues_merge(cell: Element) -> bool:
