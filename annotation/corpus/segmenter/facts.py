@@ -61,7 +61,8 @@ _AMENDED = re.compile("修[正订改]")
 _SITE_NAME = re.compile(r"\s*[_|｜]\s*|\s+[-–—]+\s+|(?<=[^\x00-\x7f])-+(?=[^\x00-\x7f])")
 _NO_TITLE = re.compile(r"(?i:^microsoft word|^untitled|\.(?:docx?|pdf|wps|indd|html?)$)")
 _SHORT_TITLE = re.compile(
-    r"This (?:Act|Order) may be cited as the\s[\"“‘`']{0,2}([^\"”’\n]{4,150}?(?:Act|Order)(?:(?: of|,)? \d{4})?)(?=[\"”’'.,])"
+    r"This (?:Act|Order) may be cited as the\s[\"“‘`']{0,2}"
+    r"([^\"”’\n]{4,150}?(?:Act|Order)(?:(?: of|,)? \d{4})?)(?=[\"”’'.,])"
 )
 _ROYAL_ASSENT = re.compile(rf"\[({ENGLISH_DATE})\]")
 _EUROPEAN_BODY = re.compile(r"(?i:European Parliament|European Central Bank|Council|Commission)")
@@ -164,7 +165,7 @@ def _in_ordinary_case(title: str, texts: list[str]) -> str:
 
 
 def _origin(history: str, notice: str) -> Facts:
-    """From a history such as （…会议通过 …令第286号发布 根据…修订）: a law's adoption, or else first issue."""
+    """From a history such as （…会议通过 …令第286号发布 根据…修订）: a law's adoption, or first issue."""
     events = [
         (iso_date(event["date"]), event["words"]) for event in _EVENTS.finditer("".join(history.split()))
     ]

@@ -1,4 +1,4 @@
-"""Tell the words of a heading, or of the title, from the text that follows them."""
+"""Tell the words of a heading from the text that follows them."""
 
 import re
 
@@ -6,7 +6,7 @@ from .numbering import HAN, Marker, opens_with_number
 from .spans import trim, width
 
 # Limits are printed widths, in which a Chinese character counts as two.
-_MAX_TITLE = 240
+_MAX_MARKED_HEADING = 240
 _MAX_LINE_HEADING = 160
 _MAX_RUN_IN_HEADING = 80
 _MAX_RUN_IN_CLAUSES = 60
@@ -17,7 +17,6 @@ _PHRASE_END = re.compile(r"[。！？：；;]|:(?!\d|//)|[.!?](?=\s|$|—)")
 _BRACKETED_NAME = re.compile(r"【[^】\n]{1,30}】|[(（〔\[][^()（）〕\]\n。]{2,20}[)）〕\]]")
 # A remark in brackets, such as who is responsible, is no unit without the sentence before it.
 _NO_TEXT = re.compile(r"(?:\s{0,4}[(（][^()（）]{1,200}[)）]。?)?")
-_DOCUMENT_NUMBER = re.compile(r"[(（]?\S{0,16}[〔\[［【﹝(（]\d{4}[〕\]］】﹞)）]\s?第?\d{1,5}\s?号[)）]?")
 # Where paragraph marks were lost, a space or a stock phrase may be all that shows a heading's end.
 _WORDS_BEFORE_SPACE = re.compile(rf"(?:[{HAN}]\s+[{HAN}]|[^\s。；：]{{1,40}}[{HAN}”）》])(?=\s)")
 _STOCK_NOUN = (
@@ -34,17 +33,6 @@ _WORDS_BEFORE_SUBJECT = re.compile(
 )
 
 
-def find_title(text: str) -> str:
-    """The first line if it reads as a title, else an empty string."""
-    line = text.lstrip().partition("\n")[0].rstrip()
-    is_prose = (
-        width(line) > _MAX_TITLE or line.endswith(tuple("：:，,.")) or _SENTENCE_END.search(line) is not None
-    )
-    if is_prose or opens_with_number(line) or _DOCUMENT_NUMBER.fullmatch(line):
-        return ""
-    return line if any(character.isalpha() for character in line) else ""
-
-
 def heading_end(text: str, marker: Marker, limit: int, has_children: bool, lost_paragraphs: bool) -> int:
     """Where a heading's words end, given that the next heading starts at `limit`.
 
@@ -54,7 +42,7 @@ def heading_end(text: str, marker: Marker, limit: int, has_children: bool, lost_
     opening = text[start : min(end, start + 2 * _MAX_LINE_HEADING)]
     line = opening.partition("\n")[0].rstrip()
     if marker.is_unnumbered or (
-        marker.level is not None and not marker.is_article and _stands_alone(line, _MAX_TITLE)
+        marker.level is not None and not marker.is_article and _stands_alone(line, _MAX_MARKED_HEADING)
     ):
         length = len(line)
     elif marker.is_article:

@@ -57,15 +57,18 @@ _FIELD = re.compile(
     rf"(?:[】\]][：:]?|[：:]){GAP}(?P<value>[^\n。]{{0,200}}){LINE_END}"
 )
 _STAMP = re.compile(
-    r"(?:[特加]\s*急|[特平]\s*[提急]|附\s*[件录]?\s*\d{0,2}[：:]?|[A-Z]{2,6}[-—\d]{6,20}|\d{6}|(?i:\d{1,3}(?:st|n?d|rd|th) "
+    r"(?:[特加]\s*急|[特平]\s*[提急]|附\s*[件录]?\s*\d{0,2}[：:]?|[A-Z]{2,6}[-—\d]{6,20}|\d{6}"
+    r"|(?i:\d{1,3}(?:st|n?d|rd|th) "
     r"(?:congress|session)|an act|a bill|official journal|of the european union|presidential documents"
     rf"|statutory instruments|\(text with eea relevance\))){LINE_END}"
 )
 _EUROPEAN_ACT = re.compile(
-    r"(?i:(?:(?:council|commission) )?(?:(?:implementing|delegated) )?(?:regulation|directive|decision|recommendation))"
+    r"(?i:(?:(?:council|commission) )?(?:(?:implementing|delegated) )?"
+    r"(?:regulation|directive|decision|recommendation))"
     r"\s(?P<number>(?:\([A-Za-z, ]{2,14}\)\s(?:No\s)?)?\d{1,4}/\d{1,4}(?:/[A-Za-z]{2,7})?)"
     rf"[^\n.]{{0,90}}?\s{{1,4}}of\s(?P<date>{ENGLISH_DATE})\s{{1,4}}[a-z][^\n]{{1,900}}(?<![.:;,]){LINE_END}"
 )
+_FIRST_BARE_HEADING = re.compile(rf"1\s{{1,3}}[A-Z{HAN}]")
 _ADDRESSEES = re.compile(
     r"(?![为根现经按依]|[^：:]{0,300}(?:如下|以下|下列|包括|是|[为有]：))"
     r"[^。：:\n《]{1,300}(?:[府厅局部委办院会署司室处行校团构位门业市县区州省镇道所关心组]|[)）])[：:]"
@@ -127,15 +130,9 @@ class _Reader:
     def _is_unknown_label(self, line: str) -> bool:
         if self.opening.title and self._sheet.in_table(self._position):
             return False
-        return not STOCK_HEADING.fullmatch(line) and (
-            is_label(line)
-            or (
-                0 < len(line) < 12
-                and not is_chinese(line)
-                and not any(map(str.isalpha, line))
-                and not opens_with_number(line)
-            )
-        )
+        if STOCK_HEADING.fullmatch(line) or _FIRST_BARE_HEADING.match(line) or opens_with_number(line):
+            return False
+        return is_label(line) or (0 < len(line) < 12 and not any(map(str.isalpha, line)))
 
     def _note_organs(self, line: str) -> None:
         if not self.opening.organs and (organs := read_official_organs(line)):

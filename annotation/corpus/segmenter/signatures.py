@@ -142,9 +142,9 @@ def _signers(text: str, start: int, end: int, after_annexes: bool) -> tuple[int,
             return first, ()
         first_line = written.partition("\n")[0]
         may_start = opens_like_organ("".join(first_line.split())) or read_organs(first_line)
-        if may_start and (organs := read_organs(written)):
-            if not after_annexes or read_organs(first_line) or read_official_organs(written)[1:] == ():
-                return first, organs
+        organs = read_organs(written) if may_start else ()
+        if organs and (not after_annexes or read_organs(first_line) or not read_official_organs(written)[1:]):
+            return first, organs
     return end, ()
 
 

@@ -12,8 +12,8 @@ from .wording import DATE, is_chinese
 # These stand beside a document's outermost divisions.
 STOCK_HEADING = re.compile(
     r"[前序引导]\s*言|[总分附]\s*则|结\s*束?\s*语|名词解释|术语解释|后\s*记"
-    r"|(?i:introduction|(?:ministerial )?foreword|preface|preamble|(?:executive )?summary|conclusions?|glossary"
-    r"|acknowledge?ments|explanatory (?:note|memorandum)|references|bibliography)"
+    r"|(?i:introduction|(?:ministerial )?foreword|preface|preamble|(?:executive )?summary|conclusions?"
+    r"|glossary|acknowledge?ments|explanatory (?:note|memorandum)|references|bibliography)"
 )
 _CAPTION = re.compile(
     r"(?:专栏|[附续]?[表图])\s?[\d一二三四五六七八九十：: ]|[(（]|单位[：:]|注[：:\d]|[-—•·*▪●]"

@@ -1,49 +1,8 @@
-import json
-import unicodedata
-from pathlib import Path
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.corpus.segmenter import find_title, split_at_headings
-from annotation.corpus.segmenter.outline import MAX_DEPTH
-
-DOCUMENTS = Path(__file__).resolve().parents[4] / "shared" / "data" / "documents"
-
-
-def units(text):
-    """Each passage as its headings followed by its text."""
-    return [(*passage.headings, text[passage.start : passage.end]) for passage in split_at_headings(text)]
-
-
-def paths(text):
-    return [passage.headings for passage in split_at_headings(text)]
-
-
-def squeeze(text):
-    return "".join(text.split())
-
-
-def assert_well_formed(text):
-    passages = split_at_headings(text)
-    places = [passage.place for passage in passages]
-    assert places == sorted(set(places))
-    # Reading the title, then each heading when first met and each passage, gives the text back.
-    rebuilt, met, previous_end = [], set(), 0
-    for passage in passages:
-        body = text[passage.start : passage.end]
-        assert previous_end <= passage.start < passage.end <= len(text)
-        assert body == body.strip() and len(body) <= 2000
-        assert min(passage.place) >= 1 and len(passage.headings) <= MAX_DEPTH
-        for depth, heading in enumerate(passage.headings, start=1):
-            if passage.place[:depth] not in met:
-                met.add(passage.place[:depth])
-                rebuilt.append(heading)
-        rebuilt.append(body)
-        previous_end = passage.end
-    assert squeeze(text) in (squeeze("".join(rebuilt)), squeeze(find_title(text) + "".join(rebuilt)))
-
+from tests.annotation.corpus.segmenter.reading import passages, paths, units
 
 PLAN = """关于发展养老服务的意见
 为发展养老服务，提出如下意见。
@@ -75,7 +34,7 @@ def test_units_carry_the_headings_above_them():
 
 
 def test_places_count_lead_in_text_as_a_position():
-    places = [passage.place for passage in split_at_headings(PLAN)]
+    places = [passage.place for passage in passages(PLAN)]
     assert places == [(1,), (2,), (3, 1), (3, 2), (3, 3, 1), (3, 3, 2), (4, 1), (4, 2)]
 
 
@@ -221,11 +180,10 @@ def test_a_text_without_numbering_is_split_at_paragraphs():
 )
 def test_an_overlong_unit_is_cut_at_sentence_ends(sentence):
     text = f"一、任务\n{sentence * 200}\n二、附则\n即日施行。"
-    *pieces, _ = split_at_headings(text)
+    *pieces, _ = passages(text)
     assert [piece.place for piece in pieces] == [(1, number) for number in range(1, len(pieces) + 1)]
     assert len(pieces) > 1
     assert all(text[piece.start : piece.end].endswith(sentence.strip()) for piece in pieces)
-    assert_well_formed(text)
 
 
 def test_a_title_is_a_unit_only_when_there_is_nothing_else():
@@ -233,65 +191,32 @@ def test_a_title_is_a_unit_only_when_there_is_nothing_else():
     assert units(" \n\u3000") == units("") == []
 
 
-@pytest.mark.parametrize(
-    ("first_line", "is_title"),
-    [
-        ("关于修改第十二条的决定", True),
-        ("2023年工作要点", True),
-        ("U.S. Wetlands Strategy", True),
-        ("各市人民政府：", False),
-        ("国办发〔2019〕4号", False),
-        ("第一章 总则", False),
-        ("现予公布。", False),
-        ("The office is closed.", False),
-        ("长" * 200, False),
-        ("-----", False),
-    ],
-)
-def test_find_title(first_line, is_title):
-    assert find_title(f"\n {first_line} \n正文。") == (first_line if is_title else "")
-
-
-@pytest.mark.parametrize("piece", ["1", "（", "(1)", "1.", "一", "第", " ", "\n", "一、（一）1.（1）"])
-def test_hostile_input_is_split_like_any_other(piece):
-    assert_well_formed(piece * (60_000 // len(piece)))
-
-
-def test_ten_thousand_headings():
-    text = "".join(f"第{number % 5000 + 1}条 内容。\n" for number in range(10_000))
-    assert len(split_at_headings(text)) == 10_000
-
-
-FRAGMENTS = [
-    *("一、", "二、", "三、", "（一）", "(二)", "1.", "2.", "3、"),
-    *("（1）", "（2）", "1.1", "1.2", "2.1", "①", "②", "(a)"),
-    *("(b)", "(i)", "(ii)", "I.", "II.", "1", "2"),
-    *("第一章", "第二章", "第一节", "第一条", "第二条", "第二条之一", "总体要求", "各地要落实"),
-    *("依照", "62.25万亩", "【名】", "Scope", "of"),
-    *("Article 1", "Article 2", "Part I", "Section 1", "很长的句子。" * 200),
-    *"。；：“”（）. \u3000\n\n\n\n",
+CHINESE = "一二三四五六七八九"
+LADDER = [
+    lambda number: f"第{CHINESE[number - 1]}章 ",
+    lambda number: f"第{CHINESE[number - 1]}节 ",
+    lambda number: f"{CHINESE[number - 1]}、",
+    lambda number: f"（{CHINESE[number - 1]}）",
+    lambda number: f"{number}.",
+    lambda number: f"（{number}）",
 ]
+TREES = st.recursive(st.just([]), lambda trees: st.lists(trees, min_size=2, max_size=4), max_leaves=14)
 
 
-@settings(derandomize=True, max_examples=400, deadline=None, database=None)
-@given(
-    st.lists(st.tuples(st.sampled_from(FRAGMENTS), st.sampled_from(["", "\n", "。", " "])), max_size=40),
-    st.text(max_size=8),
-)
-def test_no_text_is_lost_and_passages_are_ordered(pieces, noise):
-    assert_well_formed("".join(fragment + gap for fragment, gap in pieces) + noise)
+def written(tree, styles, above=()):
+    """The lines of a tree of headings, each with the path to its text, if it is text."""
+    if not tree or not styles:
+        yield "各地要结合实际，抓好落实。", above
+        return
+    for number, branch in enumerate(tree, start=1):
+        heading = f"{styles[0](number)}完善服务"
+        yield heading, None
+        yield from written(branch, styles[1:], (*above, heading))
 
 
-@pytest.mark.skipif(not DOCUMENTS.is_dir(), reason="the shared documents are absent")
-@pytest.mark.parametrize("name", ["aba-data-rules.txt", "anhui-rcep.txt", "guangdong-land-oneline.txt"])
-def test_real_documents_pass_their_probes(name):
-    def folded(text):
-        return squeeze(unicodedata.normalize("NFKC", text))
-
-    expectations = json.loads((DOCUMENTS / "expected.json").read_text(encoding="utf-8"))
-    probes = next(entry["probes"] for entry in expectations if entry["file"] == f"files/{name}")
-    found = units((DOCUMENTS / "files" / name).read_text(encoding="utf-8-sig"))
-    for probe in probes:
-        (headings,) = [unit[:-1] for unit in found if folded(probe["text"]) in folded(unit[-1])]
-        for heading, expected in zip(headings, probe["path"], strict=True):
-            assert folded(heading).startswith(folded(expected))
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(TREES, st.sets(st.sampled_from(range(len(LADDER))), min_size=1), st.sampled_from(["\n", " "]))
+def test_a_generated_hierarchy_is_recovered(tree, rungs, line_end):
+    lines = list(written(tree, [LADDER[rung] for rung in sorted(rungs)]))
+    text = line_end.join(line for line, _ in lines)
+    assert paths(text) == [path for _, path in lines if path is not None]
