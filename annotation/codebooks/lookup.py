@@ -1,11 +1,10 @@
 """Finding the codebook that a command or an address means, and its units."""
 
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.models import Codebook
-from annotation.corpus.models import Unit
+from annotation.corpus.models import Unit, UnitQuerySet
 from annotation.corpus.text import fold
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Project
@@ -28,7 +27,7 @@ def require_codebook(project: Project, name: str | None) -> Codebook:
     return codebook
 
 
-def units_of(project: Project, codebook: Codebook | None) -> QuerySet[Unit]:
+def units_of(project: Project, codebook: Codebook | None) -> UnitQuerySet:
     """The units that the codebook labels; with no codebook, the passages."""
     scope = codebook.unit_filter if codebook else {"is_passage": True}
     return Unit.objects.current().filter(batch__project=project, **scope)

@@ -57,7 +57,7 @@ class Index(Generic[K]):
 
 
 def is_copy(text: str, fields: Mapping[str, str], other: str, other_fields: Mapping[str, str]) -> bool:
-    """The fields are `title`, `issuer`, `number`, `date` and `signed`, the date that the text itself gives."""
+    """The fields are `title`, `issuer`, `number`, `date` and `signed`: the date in the text itself."""
     if any(_conflict(name, fields.get(name, ""), other_fields.get(name, "")) for name in _NAMING):
         return False
     clauses, other_clauses = _clauses(text), _clauses(other)

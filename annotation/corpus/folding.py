@@ -1,8 +1,10 @@
 """Counting each document once: an import's copies are folded into the first of their kind."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 from pathlib import PurePosixPath
+
+from django.db.models import QuerySet
 
 from annotation.corpus import copies, metadata
 from annotation.corpus.models import Document, Import, Unit
@@ -19,9 +21,8 @@ class Folder:
         self._read = lru_cache(maxsize=500)(_read)
         self.folded = 0
         sketched = batch.project.documents.filter(sketch__isnull=False).order_by("pk")
-        self.new: list[tuple[int, list[int]]] = list(sketched.filter(batch=batch).values_list("pk", "sketch"))
-        earlier = sketched.visible().filter(copy_of=None)
-        for pk, sketch in earlier.values_list("pk", "sketch").iterator() if self.new else ():
+        self.new = list(_sketches(sketched.filter(batch=batch)))
+        for pk, sketch in _sketches(sketched.visible().filter(copy_of=None)) if self.new else ():
             self._index.add(pk, sketch)
 
     def fold(self, new: Iterable[tuple[int, list[int]]]) -> None:
@@ -40,8 +41,13 @@ class Folder:
         self.folded += len(found)
 
     def _copies(self, pk: int, other: int) -> bool:
-        key, *own = self._read(pk)
-        return key not in self._spared and copies.is_copy(*own, *self._read(other)[1:])  # type: ignore[arg-type]
+        key, text, fields = self._read(pk)
+        _key, other_text, other_fields = self._read(other)
+        return key not in self._spared and copies.is_copy(text, fields, other_text, other_fields)
+
+
+def _sketches(documents: QuerySet[Document]) -> Iterator[tuple[int, list[int]]]:
+    return ((pk, sketch or []) for pk, sketch in documents.values_list("pk", "sketch").iterator())
 
 
 def _read(document_id: int) -> tuple[str, str, dict[str, str]]:

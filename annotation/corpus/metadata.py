@@ -97,7 +97,7 @@ def _drop_overrides(
     dropped, rows = [], {}
     units = Unit.objects.filter(document__in=document_ids, fields__isnull=False)
     for pk, document_id, number, own in units.values_list("pk", "document", "number", "fields"):
-        if old := {name: own.pop(name) for name in changes[document_id] if name in own}:
+        if own and (old := {name: own.pop(name) for name in changes[document_id] if name in own}):
             rows[pk] = {"fields": own or None}
             dropped.append((document_id, number, old))
     update_rows(Unit, rows)

@@ -85,7 +85,7 @@ def marks_of(source: Source) -> Marks:
 
 def source_from(text: str, marks: Marks, title: str) -> Source:
     marked = {index: rest for index, *rest in marks}
-    lines = [Line(line, *marked.get(index, ())) for index, line in enumerate(text.split("\n"))]  # type: ignore[arg-type]
+    lines = [Line(line, *marked.get(index, ())) for index, line in enumerate(text.split("\n"))]
     return Source(lines, titles=[title])
 
 

@@ -14,7 +14,7 @@ from django.db.models.functions import Coalesce
 
 from annotation.corpus.models import STANDARD_FIELDS, SearchText, Unit
 
-M = TypeVar("M", bound=Model)
+Rows = TypeVar("Rows", bound=QuerySet[Any])
 
 _SPACE_BESIDE_CHINESE = re.compile(r" (?:(?=[\u2e80-\u9fff])|(?<=[\u2e80-\u9fff] ))")
 _TERM = re.compile(r'(?P<unwanted>-)?(?:["“](?P<phrase>[^"“”]+)["”]|(?P<word>\S+))')
@@ -84,15 +84,15 @@ def _value_of(model: type[Model], name: str) -> Expression:
     return Coalesce(*own, shared, Value(""), output_field=TextField())
 
 
-def with_value(rows: QuerySet[M], name: str, value: str) -> QuerySet[M]:
+def with_value(rows: Rows, name: str, value: str) -> Rows:
     """Units or documents whose field contains the value, equals a "quoted" one, or lacks an empty one."""
     rows = rows.alias(found=_value_of(rows.model, name))
-    if not value or (exact := _EXACT.fullmatch(value)):
-        return rows.filter(found__iexact=exact[1] if value else "")  # type: ignore[index]
-    return rows.filter(found__icontains=value)
+    if exact := _EXACT.fullmatch(value):
+        return rows.filter(found__iexact=exact[1])
+    return rows.filter(found__icontains=value) if value else rows.filter(found="")
 
 
-def dated(rows: QuerySet[M], first: str, last: str) -> QuerySet[M]:
+def dated(rows: Rows, first: str, last: str) -> Rows:
     """Between two ISO dates, either of which may be empty. A bare year is inside if any day of it is."""
     rows = rows.alias(day=_value_of(rows.model, "date")).exclude(day="")
     if first:

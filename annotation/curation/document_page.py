@@ -116,7 +116,7 @@ def _carry_out(request: HttpRequest, document: Document, member: Member, asked: 
                 messages.success(request, _("The document is split again."))
             else:
                 messages.info(request, _("That gives the same units, so nothing has changed."))
-    return edit and edit.details["made"][0]
+    return int(edit.details["made"][0]) if edit else None
 
 
 @project_view(Role.MANAGER)

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from annotation.codebooks.lookup import find_codebook
 from annotation.codebooks.models import Codebook
+from annotation.corpus import metadata
 from annotation.corpus.documents import Text
 from annotation.corpus.models import Import, Original
 from annotation.corpus.readers import read_text
@@ -16,7 +17,7 @@ from annotation.exchange.lines import refusals_naming, refuse_row
 from annotation.exchange.options import Options
 from annotation.exchange.reading import Reading, Row
 from annotation.exchange.recognition import Recogniser
-from policyhub.core.database import update_rows, writing
+from policyhub.core.database import chunks, update_rows, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Run
 
@@ -131,6 +132,10 @@ class Gathering:
     def _complete(self, documents: list[Text]) -> None:
         files = [reading.rows[0].fields for reading in self.readings.values() if reading.is_document]
         pages = {fields["url"]: fields for fields in files if "url" in fields}
+        earlier = {fields["attachment_of"] for fields in files if "attachment_of" in fields} - pages.keys()
+        for urls in chunks(earlier, 500):
+            stored = self._batch.project.documents.visible().filter(fields__url__in=urls)
+            pages |= {fields["url"]: fields for fields in map(metadata.of_document, stored)}
         columns = {column.field for reading in self.readings.values() for column in reading.columns}
         for text in documents:
             papers.inherit(text.fields, pages.get(text.fields.get("attachment_of", ""), {}))

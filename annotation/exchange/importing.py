@@ -85,9 +85,7 @@ def _summary(counts: Counter[str]) -> str:
         "labels": _("Labels added to the codebook: %d."),
         "decisions": _("Units given labels: %d."),
         "answers": _("Coders' answers added: %d."),
-        "uncounted": _(
-            "Labels left out because their unit was excluded, merged or split, or its document is not counted: %d."
-        ),
+        "uncounted": _("Labels left out because their unit was merged or split, or does not count: %d."),
         "overruled": _("Labels left out because a reviewer has decided otherwise: %d."),
         "document_labels": _("Documents whose labels are kept as the metadata “document_labels”: %d."),
         "sampled": _("Units in the declared random sample: %d."),

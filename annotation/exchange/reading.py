@@ -104,8 +104,8 @@ def _document_row(name: str, data: bytes, encoding: str) -> Row:
     if not name.lower().endswith(readers.SUFFIXES):
         raise Refusal(
             _(
-                "This kind of file cannot be read. Save a document as DOCX, PDF, HTML, Markdown or TXT; a table "
-                "as CSV, TSV, XLSX or JSON Lines (.jsonl); and an archive as ZIP."
+                "This kind of file cannot be read. Save a document as DOCX, PDF, HTML, Markdown or TXT; "
+                "a table as CSV, TSV, XLSX or JSON Lines (.jsonl); and an archive as ZIP."
             )
         )
     source = readers.read_document(name, data, encoding)

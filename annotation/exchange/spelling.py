@@ -73,6 +73,7 @@ def doubt_about(path: Path, all_names: Collection[str], column_has_gaps: bool) -
     for separator, enough in (";", any), (",", all), ("、", all), ("/", all):
         if separator in name and enough(part in all_names for part in name.split(separator) if part):
             return _(
-                "“%s” looks like several labels. Put | between them, or choose the separator (--label-separator)."
+                "“%s” looks like several labels. Put | between them, "
+                "or choose the separator (--label-separator)."
             )
     return ""

@@ -92,7 +92,8 @@ class Fetcher:
 
     def _read_robots(self, source: str) -> _Robots:
         """By RFC 9309, a site with no such file allows everything, and one that cannot say, nothing."""
-        text, refusal = "", None
+        text = ""
+        refusal: Refusal | None = None
         try:
             text = self._follow(source, "", is_robots=True).content.decode("utf-8-sig", "replace")
         except Unavailable:

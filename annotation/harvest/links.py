@@ -82,7 +82,8 @@ class Page:
         if len(content) > MAX_PAGE_MB * 2**20:
             raise Refusal(_("The web page holds more than %d MB, which is the limit.") % MAX_PAGE_MB)
         self.url = self._base = url
-        self._encoding, text = html_to_unicode(content_type, content, url=url)
+        # The detector panics on a page that ends at “<meta”, hence the line end.
+        self._encoding, text = html_to_unicode(content_type, content + b"\n", url=url)
         self._root = _parse(text)
         if (base := self._root.find(".//base[@href]")) is not None:
             self._base = self.absolute(base.get("href", "")) or url

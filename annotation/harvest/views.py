@@ -64,7 +64,7 @@ def _form_page(request: HttpRequest, member: Member, given: bool, initial: dict[
 def one_harvest(request: HttpRequest, member: Member, harvest_id: int) -> HttpResponse:
     harvest = get_object_or_404(member.project.harvests.select_related("job"), pk=harvest_id)
     addresses = harvest.addresses.with_results()
-    counts = Counter(dict(addresses.values_list("result").annotate(Count("pk"))))
+    counts = Counter(dict(addresses.values_list("result").annotate(Count("pk"))))  # type: ignore[misc]
     result = request.GET.get("result", "")
     shown = harvest.addresses.having(Result(result)) if result in Result.values else addresses
     rows = shown.select_related("original").order_by(Coalesce("page", "pk"), "pk")  # attachments after pages

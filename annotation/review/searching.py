@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
-from django.db.models import Model, QuerySet, TextField
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 from django.http import QueryDict
 from django.utils.translation import gettext as _
@@ -17,10 +17,8 @@ from annotation.codebooks.scheme import Tree, scheme_of
 from annotation.coding.models import FinalAnswer, Item
 from annotation.corpus import dates, search
 from annotation.corpus.description import FIELD_NAMES, stored_level
-from annotation.corpus.models import EXCLUDED, Unit
+from annotation.corpus.models import EXCLUDED, Unit, UnitQuerySet
 from policyhub.core.models import Project
-
-M = TypeVar("M", bound=Model)
 
 FIELD_FILTERS = ("1", "2", "3", "4")
 DOCUMENTS_SAMPLED = 100  # from each end of the project, for the names of their fields
@@ -92,7 +90,7 @@ class SearchForm(forms.Form):
                 "names": choices,
             }
 
-    def by_metadata(self, rows: QuerySet[M]) -> QuerySet[M]:
+    def by_metadata(self, rows: search.Rows) -> search.Rows:
         asked = self.cleaned_data
         if asked["first"] or asked["last"]:
             rows = search.dated(rows, asked["first"], asked["last"])
@@ -121,7 +119,7 @@ class UnitSearchForm(SearchForm):
             groups.append((tree.dimension.name, [*choices, (f"none:{tree.key}", _("No label applies"))]))
         self.fields["label"].choices = [("", _("Any")), *groups]  # type: ignore[attr-defined]
 
-    def units(self, state: str | None = None) -> QuerySet[Unit]:
+    def units(self, state: str | None = None) -> UnitQuerySet:
         """In the state that was asked for, unless another is given; "" is every unit that counts."""
         state = self.cleaned_data["state"] if state is None else state
         if state == EXCLUDED:
@@ -137,7 +135,7 @@ class UnitSearchForm(SearchForm):
 
 
 def _finals_with(tree: Tree, label_id: int | None) -> QuerySet[FinalAnswer]:
-    """With the label or one under it. SQLite cannot look into a JSON list, but both databases print it alike."""
+    """With the label or one under it. SQLite cannot look into a JSON list, but prints it as PostgreSQL."""
     finals = FinalAnswer.objects.filter(dimension=tree.dimension).alias(printed=Cast("labels", TextField()))
     if label_id is None:
         return finals.filter(printed="[]")

@@ -1,6 +1,6 @@
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from django.views.i18n import set_language
 
 from analytics import views as analytics
@@ -14,7 +14,7 @@ from modeling import views as modeling
 from policyhub.core.views import accounts, jobs, team
 from policyhub.site import views
 
-project_pages = [
+project_pages: list[URLPattern | URLResolver] = [
     path("", views.overview, name="project"),
     path("label/", coding.workbench, name="workbench"),
     path("units/", review.unit_list, name="units"),

@@ -42,9 +42,8 @@ DOCUMENT = """健康产业意见
 def test_importing_again_doubles_nothing_and_says_so(project, name, content):
     load(project, content, name)
     before = exported(project), Decision.objects.count()
-    assert "Units added: 0. Rows already in the project" in load(
-        project, content.encode("utf-16"), f"copy-{name}"
-    )
+    message = load(project, content.encode("utf-16"), f"copy-{name}")
+    assert message.startswith("Units added: 0.") and "already in the project" in message
     assert (exported(project), Decision.objects.count()) == before
     assert len(before[0]) >= 2
 
@@ -179,7 +178,7 @@ def test_coders_answers_join_existing_units_once(project):
 def test_a_text_document_is_split_into_spans_of_itself(project):
     load(project, DOCUMENT, "意见.txt")
     whole = Unit.objects.get(is_whole=True)
-    passages = Unit.objects.filter(is_passage=True).order_by("pk")
+    passages = Unit.objects.current().filter(is_passage=True).order_by("pk")
     assert [(unit.number, unit.headings[0]) for unit in passages] == [
         ("1-1", "一、总体要求"),
         ("1-2-1", "二、重点任务"),

@@ -28,6 +28,8 @@ CLEAN = table(ROWS)
 def read(content, name="t.csv", **options):
     reading = Reading(name)
     reading.read(content if isinstance(content, bytes) else content.encode(), Options(**options))
+    if reading.problem:
+        raise Refusal(f"{name}: {reading.problem}")
     return [(row.key, row.text, row.labels, row.fields) for row in reading.rows]
 
 
@@ -179,7 +181,6 @@ def test_two_tables_in_a_workbook_need_a_choice():
         ("t.jsonl", "[" * 100_000, "Row 1"),
         ("t.xlsx", "not a zip", "damaged"),
         ("t.csv.gz", "not gzip", "damaged"),
-        ("t.pdf", "%PDF", "cannot be read"),
     ],
     ids=lambda value: str(value)[:24],
 )

@@ -28,7 +28,8 @@ def test_requests_say_who_asks_and_keep_their_distance_for_each_host(get, web):
 
 
 def test_robots_txt_is_read_once_and_obeyed(get, web):
-    rules = "\ufeffUser-agent: policyhub\nDisallow: /内部/\nAllow: /内部/open\nDisallow: /*.pdf$\nCrawl-delay: 7\n"
+    rules = "\ufeffUser-agent: policyhub\nDisallow: /内部/\nAllow: /内部/open\n"
+    rules += "Disallow: /*.pdf$\nCrawl-delay: 7\n"
     web.pages |= {"/robots.txt": rules + "User-agent: *\nDisallow: /", "/a": "a", "/内部/open": "b"}
     assert [get(SITE + path).content for path in ("/a", "/内部/open")] == [b"a", b"b"]
     for path in "/内部/x", "/b.pdf":

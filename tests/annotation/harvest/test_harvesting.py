@@ -27,7 +27,8 @@ class Killed(BaseException):
 
 
 @pytest.fixture(autouse=True)
-def _site(web):
+def _site(web, monkeypatch):
+    monkeypatch.setattr("policyhub.core.jobs.run.PROGRESS_SECONDS", 0)  # the fetcher's pauses take no time
     web.pages |= {path: notice(title) for path, title in TITLES.items()}
 
 

@@ -90,7 +90,7 @@ def framed(main, title="云岭市人民政府", head=""):
 <div class="dh"><ul><li><a href="/">首页</a></li><li><a href="/zwgk/">政务公开</a></li>
 <li><a href="/col/col12/index.html">健康政策</a></li><li><a href="/download/">下载中心</a></li></ul></div>
 <div class="main">{main}</div>
-<div class="sidebar"><ul><li><a href="/rd/1.html">市长调研健康产业园区建设进展情况</a><span>2024-05-01</span></li>
+<div class="sidebar"><ul><li><a href="/rd/1.html">市长调研健康产业园区情况</a><span>2024-05-01</span></li>
 <li><a href="/rd/2.html">我市举行春季重大项目集中开工活动</a><span>2024-04-01</span></li></ul></div>
 <div class="db"><a href="http://www.province.test/">云岭省人民政府门户网站欢迎您</a>
 <a href="http://record.test/query?id=1">云公网安备 00000000000001号</a></div>
