@@ -15,6 +15,7 @@ _MAX_GLUED_LIST = 6000
 _LABEL = re.compile(
     r"目\s*[录次]|(?i:(?:table of )?contents|arrangement of (?:sections|clauses|regulations))[:.]?"
 )
+_ANNOUNCEMENT = re.compile(r"(?i:table of contents)[^.]*:$")
 _PAGE = r"[-(（]?\s?(?:\d{1,4}|[ivx]{1,5})\s?[-)）]?"
 _LEADER = re.compile(rf"(?:[.·…⋯．_-]\s?){{3}}\s{{0,4}}{_PAGE}$|[…⋯]\s{{0,4}}{_PAGE}$|[.·…]{{6}}$")
 _PAGE_NUMBER = re.compile(rf"(?:\s|(?<=[^\x00-\x7f])){_PAGE}$")
@@ -73,6 +74,8 @@ class _Lines:
         last = self._end_of_entries(first, end, label is not None)
         if label is not None:
             return (label, last) if last - first >= 2 else None
+        if start and first == start and _ANNOUNCEMENT.search(lines[start - 1][-120:]):
+            return (first, last) if last - first >= 2 else None
         recurring = sum(self._last_seen[key] >= last for key in self._keys[first:last])
         is_whole = len(set(self._keys[first:last])) >= 0.7 * (last - first)
         is_list = last - first >= _MIN_ENTRIES and recurring >= 0.8 * (last - first) and is_whole

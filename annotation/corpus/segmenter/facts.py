@@ -56,12 +56,13 @@ _BODY = re.compile(
 )
 _ORDER_NUMBER = re.compile(rf"[{HAN}、]{{2,60}}[令告]{ORDINAL}|{SERIAL}")
 _ADOPTED = re.compile(rf"已[由经](?P<body>[^，。]{{4,60}}?)于(?P<date>{CHINESE_DATE})(?:修订|审议)?通过")
+_PUBLISHED = re.compile(r"\s*《([^《》]{4,120})》已[^。]{0,120}现予以?[公发]布")
 _CONGRESS = re.compile("人民代表大会|人大")
 _AMENDED = re.compile("修[正订改]")
 _SITE_NAME = re.compile(r"\s*[_|｜]\s*|\s+[-–—]+\s+|(?<=[^\x00-\x7f])-+(?=[^\x00-\x7f])")
 _NO_TITLE = re.compile(r"(?i:^microsoft word|^untitled|\.(?:docx?|pdf|wps|indd|html?)$)")
 _SHORT_TITLE = re.compile(
-    r"This (?:Act|Order) may be cited as the\s[\"“‘`']{0,2}"
+    r"This (?:Act|Order) may be (?:cited as|called) the\s[\"“‘`']{0,2}"
     r"([^\"”’\n]{4,150}?(?:Act|Order)(?:(?: of|,)? \d{4})?)(?=[\"”’'.,])"
 )
 _ROYAL_ASSENT = re.compile(rf"\[({ENGLISH_DATE})\]")
@@ -129,6 +130,8 @@ def _title(source: Source, frame: Frame, enclosure: Opening) -> str:
     offered = [_offered_title(title) for title in [*stated, *source.titles]]
     if not is_chinese(written) and (short_title := _SHORT_TITLE.search(source.text, 0, _OPENING_REACH)):
         return tidy(short_title[1])
+    if not is_chinese(written):
+        written = frame.opening.fields.get("subject", written)
     if is_chinese(written) and not chinese_title_length(written, ()):
         # A first line with no telling word is a weaker sign than a field that has one.
         written = next((title for title in offered if chinese_title_length(title, ())), written)
@@ -137,8 +140,14 @@ def _title(source: Source, frame: Frame, enclosure: Opening) -> str:
         for index, title in enumerate(offered)
     ]
     trusted = [title for title, trust in zip(offered, is_trusted, strict=True) if title and trust]
-    title = tidy_title(written or next(iter(trusted), "") or enclosure.title)
+    title = tidy_title(written or next(iter(trusted), "") or enclosure.title or _published(frame.notice))
     return _in_ordinary_case(title, [*offered, source.text[:_OPENING_REACH]])
+
+
+def _published(notice: str) -> str:
+    """An order may go straight on to the first article of what it publishes."""
+    match = _PUBLISHED.match(notice)
+    return match[1] if match else ""
 
 
 def _offered_title(title: str) -> str:
@@ -171,7 +180,7 @@ def _origin(history: str, notice: str) -> Facts:
     ]
     if not events and (adopted := _ADOPTED.search("".join(notice.split()))):
         events = [(iso_date(adopted["date"]), adopted["body"] + "通过")]
-    original = []
+    original: list[tuple[str, str]] = []
     for date, words in events:
         if original and _AMENDED.search(words):
             break

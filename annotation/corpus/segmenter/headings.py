@@ -1,6 +1,7 @@
 """Tell the words of a heading from the text that follows them."""
 
 import re
+from enum import Enum, auto
 
 from .numbering import HAN, Marker, opens_with_number
 from .spans import trim, width
@@ -10,10 +11,12 @@ _MAX_MARKED_HEADING = 240
 _MAX_LINE_HEADING = 160
 _MAX_RUN_IN_HEADING = 80
 _MAX_RUN_IN_CLAUSES = 60
+_MAX_RUN_IN_AMONG_HEADINGS = 110
 _MAX_ARTICLE_NAME = 40
 
 _SENTENCE_END = re.compile(r"[。！？；;]|[a-z]{3}[.!?]\s+\S")
-_PHRASE_END = re.compile(r"[。！？：；;]|:(?!\d|//)|[.!?](?=\s|$|—)")
+_PHRASE_END = re.compile(r"[。！？：；;]|:(?!\d|//)|(?<![ .][A-Z])[.!?](?: ?(?:—|--)|(?=\s|$))")
+_LOWER_CASE_WORD = re.compile(r"(?<![\w’'-])(?!(?:with|from|into|under|through)\b)[a-z]{4}|[^\x00-\u2fff]")
 _BRACKETED_NAME = re.compile(r"【[^】\n]{1,30}】|[(（〔\[][^()（）〕\]\n。]{2,20}[)）〕\]]")
 # A remark in brackets, such as who is responsible, is no unit without the sentence before it.
 _NO_TEXT = re.compile(r"(?:\s{0,4}[(（][^()（）]{1,200}[)）]。?)?")
@@ -28,12 +31,26 @@ _STOCK_HEADING = re.compile(
     r"(?![的是为，,、：:。和与及])"
 )
 _STOCK_HEADING_THEN_SENTENCE = re.compile(rf"(?:{_STOCK_HEADING.pattern})(?=[各到以为要\d]|坚持)")
+_WORDS_TO_NOUN = re.compile(
+    rf"(?![各对在由])[{HAN}]{{2,8}}?(?:{_STOCK_NOUN}|保障|实施|领导|单位|人员|渠道|基础|评价|管理|机制|制度|体系|建设|工作)"
+    r"(?:机制|制度|体系|建设|工作|能力|水平)*+(?![的是为中等，,、；：:。和与及])"
+)
 _WORDS_BEFORE_SUBJECT = re.compile(
     rf"(?!各)[{HAN}]{{4,20}}?(?<![在由对向和与及请促导励求织国省市县区])(?=各(?:地|级|有关|部门|单位|省|市|县))"
 )
 
 
-def heading_end(text: str, marker: Marker, limit: int, has_children: bool, lost_paragraphs: bool) -> int:
+class Siblings(Enum):
+    """What the other items of its list show of an item's first words."""
+
+    UNKNOWN = auto()
+    NAMED = auto()  # most have a heading
+    CLAUSES = auto()  # they are parts of one sentence
+
+
+def heading_end(
+    text: str, marker: Marker, limit: int, has_children: bool, lost_paragraphs: bool, siblings: Siblings
+) -> int:
     """Where a heading's words end, given that the next heading starts at `limit`.
 
     A heading with no sub-headings always leaves some text, if it has any, to be its unit.
@@ -47,8 +64,12 @@ def heading_end(text: str, marker: Marker, limit: int, has_children: bool, lost_
         length = len(line)
     elif marker.is_article:
         length = _article_name_length(line, marker)
+    elif siblings == Siblings.CLAUSES and "。" in line:
+        length = 0
     else:
         length = _heading_length(line, marker, lost_paragraphs)
+        if not length and siblings == Siblings.NAMED:
+            length = _likely_heading_length(line, lost_paragraphs and _had_own_line(marker))
     if not length or (not has_children and _NO_TEXT.fullmatch(text, start + length, end)):
         return marker.end
     return start + length
@@ -71,17 +92,32 @@ def _article_name_length(line: str, marker: Marker) -> int:
 def _heading_length(line: str, marker: Marker, lost_paragraphs: bool) -> int:
     phrase_end = _PHRASE_END.search(line)
     is_question = line.endswith(("？", "?")) and "。" not in line and width(line) <= _MAX_LINE_HEADING
-    if is_question or (phrase_end is None and width(line) <= _MAX_LINE_HEADING):
+    is_capitals = line.isascii() and line.isupper()
+    if is_question or ((phrase_end is None or is_capitals) and width(line) <= _MAX_LINE_HEADING):
         return len(line)
     phrase = line[: phrase_end.end()] if phrase_end else line
     max_width = _MAX_RUN_IN_CLAUSES if "，" in phrase or "," in phrase else _MAX_RUN_IN_HEADING
+    if not _LOWER_CASE_WORD.search(phrase):
+        max_width = _MAX_LINE_HEADING  # English in title case
     is_run_in = width(phrase) <= max_width and not phrase.endswith(("；", ";"))
     if lost_paragraphs:
         unmarked = _WORDS_BEFORE_SPACE.match(phrase) or _STOCK_HEADING_THEN_SENTENCE.match(phrase)
-        # These levels have a line to themselves, so the first full stop is seldom the heading's.
-        had_own_line = marker.named or marker.style == "一."
-        if not is_run_in or (had_own_line and width(phrase) > _MAX_ARTICLE_NAME):
+        if not is_run_in or (_had_own_line(marker) and width(phrase) > _MAX_ARTICLE_NAME):
             unmarked = unmarked or _STOCK_HEADING.match(phrase) or _WORDS_BEFORE_SUBJECT.match(phrase)
         if unmarked:
             return unmarked.end()
     return len(phrase) if is_run_in else 0
+
+
+def _had_own_line(marker: Marker) -> bool:
+    """These levels have a line to themselves, so the first full stop is seldom the heading's."""
+    return marker.named or marker.style == "一."
+
+
+def _likely_heading_length(line: str, lost_line_end: bool) -> int:
+    phrase_end = _PHRASE_END.search(line)
+    phrase = line[: phrase_end.end()] if phrase_end else line
+    if lost_line_end and (words := _WORDS_TO_NOUN.match(phrase)):
+        return words.end()
+    is_sentence = phrase.endswith(("。", "."))
+    return len(phrase) if is_sentence and width(phrase) <= _MAX_RUN_IN_AMONG_HEADINGS else 0

@@ -8,6 +8,7 @@ from enum import IntEnum
 from .numerals import CHINESE_NUMERALS, ENGLISH_NUMERALS, is_roman, letter_value, numeral_value
 
 HAN = "\u3400-\u9fff"
+INVISIBLE = "\u200b\u200c\u200d\ufeff"
 ARTICLE_STYLES = ("条", "article")
 BARE_STYLE = "1"
 UNNUMBERED = "unnumbered"
@@ -51,7 +52,11 @@ class Marker:
 
 _CHINESE = f"[{CHINESE_NUMERALS}]"
 _SPACE = "[ \t\u3000\xa0]"
-_NAMES = "Part|Title|Chapter|Subchapter|Section|Article|Pillar|(?:Strategic )?Objective"
+_NAMES = (
+    "Division|Part|Subpart|Title|Subtitle|Chapter|Subchapter|Section|Article|Pillar|Action|Principle"
+    "|Recommendation|(?:Strategic )?(?:Objective|Goal|Priority)"
+)
+_NAME_LINE = rf"[{HAN}]{{2}}[{HAN}、]{{0,18}}{_SPACE}{{0,3}}\n"
 _LETTERS = "[ivx]{2,6}|[IVX]{2,6}|[A-Za-z]"
 # Every repetition is bounded, so a failed match costs constant time.
 _NUMBER = re.compile(
@@ -67,10 +72,11 @@ _NUMBER = re.compile(
     | (?<![\d.．A-Za-z])(?:
           (?P<decimal>\d{{1,2}}(?:[.．]\d{{1,2}}){{1,4}})(?![.．]?\d)[.．]?
         | (?P<arabic>\d{{1,3}})(?:{_SPACE}?[、)）]|[.．](?!\d)|[.．](?=(?:19|20)\d\d\D?(?:年|\d{{4}}年)))
-        | (?P<bare>\d{{1,2}})(?={_SPACE}{{1,3}}[A-Z{HAN}])
+        | (?!0\d)(?P<bare>\d{{1,3}}(?={_SPACE}{{1,3}}[A-Z{HAN}])|(?<!\S)\d{{1,2}}(?=(?!年){_NAME_LINE}))
         | (?P<lettered>{_LETTERS})[.)](?=\s|[{HAN}])
       )
     | (?<!{_CHINESE})(?P<chinese>{_CHINESE}{{1,4}}){_SPACE}?[、.．]
+    | (?<!\S)(?P<bare_chinese>{_CHINESE}{{1,3}})(?={_SPACE}{{1,3}}{_NAME_LINE})
     | (?P<enclosed>[①-⒛㈠-㈩])
     )
     """,
@@ -106,7 +112,7 @@ _CONTEXT = 24
 
 def opens_with_number(line: str) -> bool:
     match = _NUMBER.match(line)
-    return match is not None and not match["bare"] and not _reads_as_mention(match)
+    return match is not None and not (match["bare"] or match["bare_chinese"]) and not _reads_as_mention(match)
 
 
 def find_markers(text: str) -> list[Marker]:
@@ -130,7 +136,7 @@ def _is_letter(numeral: str | None) -> bool:
 def _position(text: str, start: int, named: bool) -> Position | None:
     """None where no heading can start: inside a quotation, a citation or a list of words."""
     gap_start = start
-    while gap_start and text[gap_start - 1].isspace():
+    while gap_start and (text[gap_start - 1].isspace() or text[gap_start - 1] in INVISIBLE):
         gap_start -= 1
     gap, before = text[gap_start:start], text[max(0, gap_start - _CONTEXT) : gap_start]
     if gap.count("\n") < 2 and _BEFORE_ENGLISH_MENTION.search(before + gap):
@@ -178,10 +184,11 @@ def _read(match: re.Match[str], position: Position) -> Marker:
         "bare",
         "lettered",
         "chinese",
+        "bare_chinese",
     )
     numeral = next(match[kind] for kind in kinds if match[kind])
     *prefix, number = map(numeral_value, re.split("[.．]", numeral))
-    name = (match["chinese_name"] or match["english_name"] or "").lower()
+    name = (match["chinese_name"] or match["english_name"] or "").lower().removeprefix("strategic ")
     if name and numeral == "C":
         number = letter_value(numeral)  # Part C is far commoner than a hundredth part
     style = _SHORT_NAMES.get(name, name) or _unnamed_style(match, numeral)

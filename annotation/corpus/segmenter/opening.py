@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from .numbering import HAN, opens_with_number
+from .numbering import HAN, INVISIBLE, opens_with_number
 from .organs import read_official_organs, read_organs
 from .sheet import Sheet
 from .spans import Span, trim
@@ -37,12 +37,20 @@ _ORDER = re.compile(
 _MASTHEAD = re.compile(rf"{_ORGANS}(?:文\s{{0,4}}件|令|[(（]\w\w[)）]){LINE_END}")
 _NUMBER = re.compile(
     rf"[(（]?{GAP}(?P<number>{SERIAL}|{ORDINAL}){GAP}[)）]?(?![，。、》的]|文件|[)）]|精神|要求)"
-    rf"|(?P<english>{ENGLISH_NUMBER})(?:,? of (?P<date>{ENGLISH_DATE}))?{LINE_END}"
+    rf"|\(?(?P<english>{ENGLISH_NUMBER})\)?(?:,? of (?P<date>{ENGLISH_DATE}))?{LINE_END}"
 )
 _DATELINE = re.compile(
     rf"[(（\[]?(?:(?i:published|issued|dated?|made|adopted|signed)(?: on)?[: -]{{1,12}})?"
-    rf"(?P<date>{DATE.pattern}|{YEAR}|(?:19|20)\d\d)(?:印发)?[)）\]]?"
+    rf"(?P<date>{DATE.pattern}|{YEAR}|(?:19|20)\d\d)(?:印发|\.(?=[)\]]))?[)）\]]?"
     rf"(?:{LINE_END}|(?=\s*(?:{SERIAL}|目\s*录|第一[章条]|一、)))"
+)
+_ADOPTION = re.compile(
+    rf"[(\[](?:Adopted|Approved|Promulgated|Passed|Issued)\b[^\n]{{0,300}}?(?P<date>{ENGLISH_DATE})[^\n]*[)\]]{LINE_END}"
+)
+_ENGLISH_ORGAN = re.compile(
+    r"(?i:(?:the )?(?:u\.?s\.? |united states |executive )?(?:department|ministry|office) (?:of|for) "
+    r"(?!.*(?:strategy|plan|policy|act|report|guid|framework|rules|regulations|\d)).{3,70}"
+    r"|(?:the )?(?:white house|european commission|hm government|cabinet office|government of \w+))"
 )
 _EVENT = "(?:通过|[公发颁]布|批准|修[正订改]|施行|实施|印发|同意|生效|号)"
 _HISTORY = re.compile(
@@ -60,7 +68,7 @@ _STAMP = re.compile(
     r"(?:[特加]\s*急|[特平]\s*[提急]|附\s*[件录]?\s*\d{0,2}[：:]?|[A-Z]{2,6}[-—\d]{6,20}|\d{6}"
     r"|(?i:\d{1,3}(?:st|n?d|rd|th) "
     r"(?:congress|session)|an act|a bill|official journal|of the european union|presidential documents"
-    rf"|statutory instruments|\(text with eea relevance\))){LINE_END}"
+    rf"|statutory instruments|\(text with eea relevance\))){LINE_END}|[{INVISIBLE}]+"
 )
 _EUROPEAN_ACT = re.compile(
     r"(?i:(?:(?:council|commission) )?(?:(?:implementing|delegated) )?"
@@ -71,7 +79,7 @@ _EUROPEAN_ACT = re.compile(
 _FIRST_BARE_HEADING = re.compile(rf"1\s{{1,3}}[A-Z{HAN}]")
 _ADDRESSEES = re.compile(
     r"(?![为根现经按依]|[^：:]{0,300}(?:如下|以下|下列|包括|是|[为有]：))"
-    r"[^。：:\n《]{1,300}(?:[府厅局部委办院会署司室处行校团构位门业市县区州省镇道所关心组]|[)）])[：:]"
+    r"[^。：:\n《]{1,300}(?:各[^。：:\n《，]{1,12}|[府厅局部委办院会署司室处行校团构位门业市县区州省镇道所关心组]|[)）])[：:]"
 )
 
 
@@ -109,7 +117,7 @@ class _Reader:
         self.opening = Opening(start)
 
     def read(self) -> None:
-        readers: tuple[Callable[[str], int], ...] = (self._stamp, self._number, self._dates, self._title)
+        readers: tuple[Callable[[str], int], ...] = (self._number, self._stamp, self._dates, self._title)
         for _ in range(_MAX_PIECES):
             self._position = start = trim(self._sheet.text, self._position, self._limit)[0]
             ahead = self._sheet.text[start : min(self._limit, start + _REACH)]
@@ -145,6 +153,8 @@ class _Reader:
             self.opening.fields.setdefault(letters(match["label"]), match["value"].strip())
         elif (match := _MASTHEAD.match(ahead)) and (organs := read_official_organs(match["organs"])):
             self.opening.organs = organs
+        elif match := _ENGLISH_ORGAN.fullmatch(ahead.partition("\n")[0].rstrip()):
+            self.opening.organs = (match.group(),)  # a masthead names the wider body first
         else:
             match = _STAMP.match(ahead)
         return match.end() if match else 0
@@ -164,7 +174,7 @@ class _Reader:
         return match.end()
 
     def _dates(self, ahead: str) -> int:
-        if match := _DATELINE.match(ahead):
+        if match := _DATELINE.match(ahead) or _ADOPTION.match(ahead):
             self.opening.dates.append(iso_date(match["date"]))
         elif match := _HISTORY.match(ahead):
             self.opening.history += match.group() + "\n"

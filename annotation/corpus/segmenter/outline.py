@@ -4,19 +4,23 @@ One pass keeps the path of open headings. A number that counts on from an open h
 one that starts a count opens a level; any other needs more evidence, and without it stays text.
 """
 
+import re
 from dataclasses import dataclass
+from itertools import pairwise
 
-from .numbering import BARE_STYLE, CAPITALS, Marker, Position
+from .numbering import ARTICLE_STYLES, BARE_STYLE, CAPITALS, Marker, Position
 from .sequence import look_ahead
 
 MAX_DEPTH = 8
 # How far a count may jump where headings were deleted or misnumbered.
 _MAX_JUMP = 3
 _HEADING_LENGTH = 200
-_CLAUSE_ENDS = tuple("。；.;")
+_CLAUSE_ENDS = tuple("。；：.;:”")
+_NAME_THEN_PROSE = re.compile(r"[^\n。；;\t]{2,80}(?<![.,:：])\n\s{0,80}[^\n\d\s][^\n]{15,2000}?[。：.:—]")
 # The customary order, which decides only what the document's own numbers leave open.
 _CUSTOMARY_ORDER = (
-    *("编", "分编", "篇", "部分", "part", "title", "pillar", "章", "chapter", "subchapter", "节", "section"),
+    *("编", "分编", "篇", "部分", "division", "part", "title", "subtitle", "pillar", "章", "chapter"),
+    *("subchapter", "subpart", "priority", "goal", "objective", "节", "section", "action"),
     *("条", "article", "一.", "I.", "(一)", "A.", BARE_STYLE, "1.", "1.1", "1.1.1", "(1)", "1)"),
 )
 _RANKS = {style: rank for rank, style in enumerate(_CUSTOMARY_ORDER)}
@@ -38,10 +42,23 @@ def _rank(marker: Marker) -> int:
     return _RANKS.get(marker.style, len(_RANKS))
 
 
+def _above_articles(text: str, markers: list[Marker]) -> set[Marker]:
+    """Those with only a heading's words, and perhaps first sub-headings, between them and an article."""
+    found: set[Marker] = set()
+    for following, marker in pairwise(reversed(markers)):
+        is_first_inner = following in found and following.number == 1 and following.style != marker.style
+        if (following.is_article or is_first_inner) and not marker.is_article:
+            is_near = following.start - marker.end < _HEADING_LENGTH
+            if is_near and not text[marker.end : following.start].rstrip().endswith(_CLAUSE_ENDS):
+                found.add(marker)
+    return found
+
+
 class _Outline:
     def __init__(self, text: str, markers: list[Marker]) -> None:
         self._text = text
         self._outlooks = look_ahead(markers)
+        self._above_articles = _above_articles(text, markers)
         self._path: list[Marker] = []
         self._latest: dict[str, Marker] = {}
         self._nestings: set[tuple[str, str]] = set()  # (outer, inner) styles seen so far
@@ -138,12 +155,7 @@ class _Outline:
         if marker.level is not None:
             return True
         if marker.style == BARE_STYLE:
-            # A number with no punctuation is as likely a table row; only its 1.1 or (1) shows otherwise.
-            inner = outlook.next_marker
-            if inner is None or inner.prefix:
-                return inner is not None and inner.prefix == (marker.number,)
-            is_section = marker.position == Position.LINE and (inner.style, inner.number) == ("(1)", 1)
-            return is_section and self._text[marker.end : inner.start].strip().count("\n") == 0
+            return self._opens_bare_level(marker)
         latest = self._latest.get(marker.style)
         if latest and marker.follows(latest):
             return True
@@ -179,7 +191,9 @@ class _Outline:
         ):
             return heading.level < marker.level
         if heading.is_unnumbered:
-            is_division = _rank(marker) <= _RANKS["I."] and not marker.is_article
+            inner = self._outlooks[marker].next_marker
+            has_decimals = inner is not None and inner.prefix == (marker.number,)
+            is_division = has_decimals or (_rank(marker) <= _RANKS["I."] and not marker.is_article)
             is_peer = heading.level is not None and heading.level == marker.level
             is_book = heading.is_stock and self._text.startswith(("总", "分", "附"), heading.start)
             return is_book or not (
@@ -194,16 +208,32 @@ class _Outline:
             return True
         if _rank(heading) <= _rank(marker) and (marker.style, heading.style) not in self._nestings:
             return True
-        # Against custom, a list is still inside a heading if it ends before that heading's count goes on.
         outer_next = self._outlooks[heading].successor
+        if heading in self._above_articles and (outer_next or heading is not self._path[0]):
+            return True  # 一、 may divide articles, as 第一章 does
+        # Against custom, a list is still inside a heading if it ends before that heading's count goes on.
         return outer_next is not None and self._outlooks[marker].count_end < outer_next.start
 
     def _heads_articles(self, marker: Marker) -> bool:
         """Whether an article comes next, on the heels of a heading that is no item of the one before."""
-        following = self._outlooks[marker].next_marker
-        if following is None or not following.is_article or marker.is_article:
+        return marker in self._above_articles and (
+            marker.named or any((marker.style, style) in self._nestings for style in ARTICLE_STYLES)
+        )
+
+    def _opens_bare_level(self, marker: Marker) -> bool:
+        """A number with no punctuation is as likely a table row; only what it heads shows otherwise."""
+        outlook = self._outlooks[marker]
+        inner, latest = outlook.next_marker, self._latest.get(BARE_STYLE)
+        if inner is not None and inner.prefix:
+            return inner.prefix == (marker.number,)
+        if marker.position < Position.LINE:
             return False
-        is_known_outer = (marker.style, following.style) in self._nestings
-        words = self._text[marker.end : min(following.start, marker.end + _HEADING_LENGTH)].rstrip()
-        is_bare_heading = following.start - marker.end < _HEADING_LENGTH and not words.endswith(_CLAUSE_ENDS)
-        return (marker.named or is_known_outer) and is_bare_heading
+        if inner is not None and (inner.style, inner.number) == ("(1)", 1):
+            return "\n" not in self._text[marker.end : inner.start].strip()
+        if latest and marker.follows(latest):
+            return self._heads_prose(marker)
+        second = outlook.successor if marker.number == 1 else None
+        return second is not None and self._heads_prose(marker) and self._heads_prose(second)
+
+    def _heads_prose(self, marker: Marker) -> bool:
+        return _NAME_THEN_PROSE.match(self._text, marker.end) is not None

@@ -1,12 +1,14 @@
 """Turn each part's outline into headings, and the text that stands directly under each."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from .frame import Frame, Part
-from .headings import heading_end
-from .numbering import find_markers
+from .headings import Siblings, heading_end
+from .numbering import Marker, find_markers
 from .outline import Entry, infer_outline
 from .sequence import drop_strays, has_lost_paragraphs
 from .sheet import Sheet
@@ -25,6 +27,19 @@ class Section:
     heading: str = ""
     has_children: bool = False
     is_unstructured: bool = False  # a whole part, with no headings in it
+
+
+@dataclass(eq=False, slots=True)
+class _Slot:
+    """A heading whose words are yet to be found."""
+
+    marker: Marker
+    parent: Marker | None
+    depth: int
+    limit: int  # where the next heading starts
+    reach: int  # where its words must end
+    has_children: bool
+    leaves_text: bool  # even if its words fill their reach
 
 
 def find_sections(frame: Frame) -> Iterator[Section]:
@@ -52,15 +67,11 @@ def _sections(sheet: Sheet, part: Part, barriers: list[int]) -> Iterator[Section
     outline, lost_paragraphs = _outline(sheet, part, text)
     lead_end = offset + outline[0].marker.start if outline else part.end
     yield Section(offset, lead_end, 0, _part_heading(sheet.text, part), bool(outline), not outline)
-    for entry, following in zip(outline, [*outline[1:], None], strict=False):
-        marker, depth = entry.marker, entry.depth + bool(part.heading)
-        limit = following.marker.start if following else len(text)
-        has_children = following is not None and following.depth > entry.depth
-        index = bisect_left(barriers, offset + marker.end)
-        reach = min(limit, barriers[index] - offset) if index < len(barriers) else limit
-        leaves_text = has_children or trim(text, reach, limit)[0] < limit
-        words_end = heading_end(text, marker, reach, leaves_text, lost_paragraphs)
-        words_end = _with_wrapped_words(sheet, offset, entry, words_end, reach, leaves_text)
+    slots = list(_slots(text, outline, offset, barriers))
+    for slot, words_end in zip(slots, _heading_ends(text, slots, lost_paragraphs), strict=True):
+        marker, limit, has_children = slot.marker, slot.limit, slot.has_children
+        depth = slot.depth + bool(part.heading)
+        words_end = _with_wrapped_words(sheet, offset, slot, words_end)
         heading = " ".join(text[marker.start : words_end].split())
         if heading and (has_children or trim(text, words_end, limit)[0] < limit):
             yield Section(offset + words_end, offset + limit, depth, heading, has_children)
@@ -69,13 +80,47 @@ def _sections(sheet: Sheet, part: Part, barriers: list[int]) -> Iterator[Section
             yield Section(offset + marker.start, offset + limit, depth)
 
 
-def _with_wrapped_words(
-    sheet: Sheet, offset: int, entry: Entry, end: int, reach: int, leaves_text: bool
-) -> int:
+def _slots(text: str, outline: list[Entry], offset: int, barriers: list[int]) -> Iterator[_Slot]:
+    path: list[Marker] = []
+    for entry, following in zip(outline, [*outline[1:], None], strict=False):
+        marker = entry.marker
+        path[entry.depth :] = [marker]
+        limit = following.marker.start if following else len(text)
+        has_children = following is not None and following.depth > entry.depth
+        index = bisect_left(barriers, offset + marker.end)
+        reach = min(limit, barriers[index] - offset) if index < len(barriers) else limit
+        leaves_text = has_children or trim(text, reach, limit)[0] < limit
+        parent = path[-2] if entry.depth else None
+        yield _Slot(marker, parent, entry.depth, limit, reach, has_children, leaves_text)
+
+
+def _heading_ends(text: str, slots: list[_Slot], lost_paragraphs: bool) -> list[int]:
+    """Each is read alone, and again if the rest of its list says otherwise."""
+
+    def read(slot: _Slot, siblings: Siblings) -> int:
+        return heading_end(text, slot.marker, slot.reach, slot.leaves_text, lost_paragraphs, siblings)
+
+    ends = {slot: read(slot, Siblings.UNKNOWN) for slot in slots}
+    lists = defaultdict(list)
+    for slot in slots:
+        if not slot.marker.is_article:
+            lists[slot.parent, slot.marker.style].append(slot)
+    for items in lists.values():
+        bare = {slot for slot in items if ends[slot] == slot.marker.end}
+        if len(bare) <= len(items) / 2:
+            ends |= {slot: read(slot, Siblings.NAMED) for slot in bare}
+        for previous, slot in pairwise(items):
+            is_clause = text[trim(text, previous.marker.start, previous.limit)[1] - 1] in "；;"
+            if is_clause and previous in bare and not previous.has_children:
+                ends[slot] = read(slot, Siblings.CLAUSES)
+    return list(ends.values())
+
+
+def _with_wrapped_words(sheet: Sheet, offset: int, slot: _Slot, end: int) -> int:
     """A heading in heading type goes on over the next lines in the same type."""
-    text, level = sheet.text, entry.marker.level
-    for _ in range(2 if level is not None and end > entry.marker.end else 0):
-        start, last = trim(text, offset + end, offset + reach)
+    text, level, leaves_text = sheet.text, slot.marker.level, slot.leaves_text
+    for _ in range(2 if level is not None and end > slot.marker.end else 0):
+        start, last = trim(text, offset + end, offset + slot.reach)
         line_end = text.find("\n", start, last)
         if start == last or sheet.levels.get(start) != level or (line_end < 0 and not leaves_text):
             break

@@ -44,14 +44,18 @@ def drop_strays(markers: list[Marker], lost_paragraphs: bool) -> list[Marker]:
             stacked.update((outer, inner) if outer.named and inner.named else (inner,))
     kept: list[Marker] = []
     for group in _by_style(markers):
-        previous = None
+        previous = inline = None
         for index, marker in enumerate(group):
             ahead = group[index + 1 : index + 1 + _LOOKAHEAD]
-            if marker.position >= Position.SENTENCE or _is_needed(
+            if inline and marker.follows(inline) and marker.position < Position.LINE:
+                inline = marker  # a list that began inside a sentence stays in its paragraph
+            elif marker.position >= Position.SENTENCE or _is_needed(
                 marker, previous, ahead, lost_paragraphs, marker in stacked
             ):
                 kept.append(marker)
-                previous = marker
+                previous, inline = marker, None
+            elif marker.number == 1 and marker.position == Position.CLAUSE and not lost_paragraphs:
+                inline = marker
     return sorted(kept, key=lambda marker: marker.start)
 
 
@@ -66,6 +70,13 @@ def _is_needed(
     if previous and marker.follows(previous):
         # Where paragraphs survive, a number inside one may be an inline list's or a citation's.
         return lost_paragraphs or successor is not None or marker.position == Position.CLAUSE
+    if (
+        previous
+        and marker.style == "一."
+        and marker.position == Position.GLUED
+        and marker.number == previous.number
+    ):
+        return False  # 知行合一、, under the heading 一、
     if successor is None:
         return lost_paragraphs and is_stacked and marker.named and marker.number == 1
     if marker.number != 1 and not is_stacked and marker.position == Position.GLUED:

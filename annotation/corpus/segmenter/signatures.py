@@ -8,17 +8,18 @@ from .numbering import HAN
 from .organs import OPENING, opens_like_organ, read_official_organs, read_organs
 from .sheet import Sheet
 from .spans import paragraphs, trim
-from .titles import is_label
-from .wording import CHINESE_DATE, ENGLISH_DATE, GAP, GENRE, LINE_END, NUMERIC_DATE, iso_date
+from .titles import chinese_title_length, is_label
+from .wording import CHINESE_DATE, ENGLISH_DATE, GAP, GENRE, LINE_END, NUMERIC_DATE, YEAR, iso_date
 
 _REACH = 900  # from the last sentence to the date: a list of annexes, and twenty ministries
+_MAX_STRAY = 100
 _MAX_ENGLISH_LINES = 16
 
 _RELEASE = r"[(（](?:此件|本文|本件|联系|[^()（）\n]{0,6}公开)[^()（）]{0,120}[)）]"
 # The plain first character lets the search skip ahead.
 _CANDIDATE = re.compile(rf"(?=[12１２一二(（])(?:(?P<date>{CHINESE_DATE}|{NUMERIC_DATE})|{_RELEASE})|\Z")
 _DATE_IN_SENTENCE = re.compile(
-    r"[^\S\n]*(?:[，。、；）)至到起前后止的在由对向将以之底末初份\-—～~]|\d|[发公颁]布|[印下]发|通过|批准|施行|实施|修[订正改]"
+    rf"(?![^\S\n]*{YEAR})[^\S\n]*(?:[，。、；）)至到起前后止的在由对向将以之底末初份\-—～~]|\d|[发公颁]布|[印下]发|通过|批准|施行|实施|修[订正改]"
     r"|第|召开|开始|[上下]午|期间|经|制定|作出|出台|完成)"
 )
 _ENDS_LINE = re.compile(LINE_END)
@@ -28,6 +29,7 @@ _HANDED_OVER = re.compile(
     r"(?:执行|落实|实施|施行|[通告]知|公告|通告|反[映馈]|[印转]发给?你们|[公发]布|办理|废止)。\s*\Z"
 )
 _FORMULA = re.compile(r"(?<![^。\s])(?:特此|此)(?:通知|公告|通告|通报|批复|函复|函告|复|令|决定)[。！]?\s*\Z")
+_RELEASE_BEFORE = re.compile(rf"{_RELEASE}\s*\Z")
 _ANNEX_LIST = re.compile(r"(?<![^。\s）)])附\s{0,4}件?\s?\d{0,2}\s?[：:]")
 _END_OF_ANNEX_NAME = re.compile(rf"(?:{GENRE}|[表书函图》）)]|分工|\.[a-z]{{3,4}})\s*(?={OPENING})")
 _SIGNER = re.compile(
@@ -40,6 +42,7 @@ _DISTRIBUTION = (
 _PRINTED = rf"[^\n。，]{{0,40}}\n?\s{{0,60}}{CHINESE_DATE}{GAP}(?:印\s?发|印|翻印){LINE_END}"
 _NOTE = re.compile(
     rf"\s*(?:{_RELEASE}|{_DISTRIBUTION}|{_PRINTED}|[(（]?共?印\s?\d{{1,5}}\s?份[)）]?|[-—_─━]{{3,}}"
+    r"|\[FR Doc\.[^\]]{0,80}\]|(?i:billing code) [\w-]{1,20}"
     rf"|(?:联系(?:人|电话|方式)|责任部门|附件下载|(?:相关|政策)(?:解读|链接|文件))[：:][^\n。]{{0,120}}{LINE_END})"
 )
 _IMPRINT = re.compile(rf"\n[^\S\n]{{0,80}}(?=[抄主分信公]|[^\n]{{0,90}}印)(?:{_DISTRIBUTION}|{_PRINTED})")
@@ -110,23 +113,36 @@ def _signature(sheet: Sheet, candidate: re.Match[str], floor: int) -> Signature 
     is_signed = start < end
     follows_text = annexes is not None or (sentence is not None and not text[lead:start].strip())
     starts_line = "\n" in text[trim(text, reach, start)[1] : candidate.start() if start == end else start + 1]
-    is_last = _AFTER_SIGNATURE.match(text, candidate.end()) is not None
+    is_last = _closes_text(text, candidate.end(), is_signed and all(map(opens_like_organ, organs[:1])))
     is_announced = follows_text and (is_last or bool(_HANDED_OVER.search(text[max(0, lead - 40) : lead])))
     if not date:
         is_found = follows_text and is_signed and all(map(opens_like_organ, organs))
     elif is_signed:
         is_found = is_announced or (starts_line and bool(_ENDS_LINE.match(text, candidate.end())))
     else:
-        is_found = is_announced and (is_last or bool(annexes) or len(date) > 7)
+        is_found = is_announced and (is_last or bool(annexes) or len(date) > 7) and text[end - 1] != "："
         is_found = is_found and not re.match(
             r"[^\s。]{0,12}[，。]", text[candidate.end() : candidate.end() + 13]
         )
     if not is_found or (sheet.in_table(candidate.start()) and not follows_text):
         return None
     start = annexes.start() if annexes else min(start, candidate.start())
-    if formula := _FORMULA.search(text, max(floor, start - 40), start):
-        start = formula.start()
+    for closing in _RELEASE_BEFORE, _FORMULA:
+        if words := closing.search(text, max(floor, start - 40), start):
+            start = words.start()
     return Signature(start, with_notes(text, candidate.end()), date, organs)
+
+
+def _closes_text(text: str, end: int, is_signed: bool) -> bool:
+    """Whether notes, an annex, another document or a few stray words come next."""
+    if _AFTER_SIGNATURE.match(text, end):
+        return True
+    ahead = text[end : end + _REACH]
+    is_stray = is_signed and len(ahead) <= _MAX_STRAY and not re.search("[。，]", ahead)
+    is_set_off = is_signed or ahead[:1].isspace()
+    return (
+        is_stray or with_notes(ahead, 0) > 0 or (is_set_off and chinese_title_length(ahead.lstrip(), ()) > 0)
+    )
 
 
 def _signers(text: str, start: int, end: int, after_annexes: bool) -> tuple[int, tuple[str, ...]]:

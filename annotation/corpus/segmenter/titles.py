@@ -6,7 +6,7 @@ from collections.abc import Collection
 from .numbering import HAN, opens_with_number
 from .organs import read_organs
 from .spans import width
-from .wording import CHINESE_DATE, GENRE, ORDINAL, SERIAL, letters, tidy
+from .wording import CHINESE_DATE, GENRE, LINE_END, ORDINAL, SERIAL, letters, tidy
 
 MAX_TITLE = 400  # in printed width
 _MAX_LINES = 6
@@ -15,7 +15,8 @@ _QUALIFIER = (
     rf"\s{{0,8}}(?![(（]\s?(?:{SERIAL}|{CHINESE_DATE}[^()（）]{{5}}))"
     r"[(（](?:[^()（）\n]{0,16}(?:试行|暂行|[稿版年案]|修[订正改]|摘[要录]|节选|批|\d)|[一二三四五六七八九十])\s?[)）]"
 )
-_ENDING = re.compile(rf"{GENRE}(?:{_QUALIFIER}){{0,3}}(?:》(?:{_QUALIFIER})?)?")
+_SPACED_GENRE = re.sub(f"(?<=[{HAN}])(?=[{HAN}])", r"\\s{0,4}", GENRE)  # 通  知
+_ENDING = re.compile(rf"{_SPACED_GENRE}(?:{_QUALIFIER}){{0,3}}(?:》(?:{_QUALIFIER})?)?")
 _QUOTED = re.compile(r"《[^《》]*》|“[^“”]*”|[(（][^()（）]*[)）]")
 _STOP = re.compile(r"[。；！]|[：:]\s*\n")
 _OPENS_SENTENCE = re.compile(
@@ -26,12 +27,14 @@ _OPENS_TEXT = re.compile(
     rf"\s*(?:[(（]?(?:{SERIAL}|{ORDINAL}|{CHINESE_DATE})|第一[编章条部]|一、|目\s*录|[前序引]\s*言"
     rf"|{_OPENS_SENTENCE.pattern}|[{HAN}]{{2,16}}[令告]\s?[(（]?{ORDINAL})"
 )
+_ENDS_SOON = re.compile(rf"(?!.{{0,30}}关于)[{HAN}]{{0,20}}{_ENDING.pattern}{LINE_END}")
 _COMPLETE = re.compile(rf"(?:关于|[印转]发|批转).*的[{HAN}]{{0,4}}{GENRE}(?:[(（].*[)）])?$")
 _HANDS_OVER = re.compile(r"[印转]发(?!《.*》$)|批转")
 _OF_NOTICE = re.compile(r"(?:通知|函|公告|通告|决定|令|意见的\w{2})(?:[(（].*[)）])?$")
 _ISSUERS_END = re.compile(
     r"(?:等?[\d一二三四五六七八九十]{1,3}(?:部门|部委|单位)|联合)?\s*(?:关于|[印转]发|批转)"
 )
+_ENCLOSED = re.compile(r"《([^《》]+)》|[(（]([^()（）]+)[)）]")
 _NO_PART_OF_TITLE = re.compile(r"[>|»：:\t]")
 _SENTENCE = re.compile(r"[。！；;]|[a-z]{3}[.!?]\s+[A-Z]|[：:，,]$|(?<![A-Z])(?<!etc)\.[\"”’)]?$")
 
@@ -67,7 +70,8 @@ def chinese_title_length(text: str, known: Collection[str]) -> int:
         ends_line = not rest.partition("\n")[0].strip()
         if "，" in _QUOTED.sub("", title) and not (ends_line and "关于" in title):
             break
-        if ends_line or letters(title) in known or _OPENS_TEXT.match(rest) or _is_complete(title):
+        is_run_in = _is_complete(title) and "：" not in title and not _ENDS_SOON.match(rest)
+        if ends_line or letters(title) in known or _OPENS_TEXT.match(rest) or is_run_in:
             found = ending.end()
             if _is_complete(title) or (not ends_line and not _HANDS_OVER.search(title)):
                 break
@@ -116,6 +120,8 @@ def issuers_in(title: str) -> tuple[str, ...]:
 
 def tidy_title(title: str) -> str:
     """Spaces stay only between its issuers."""
+    if enclosed := _ENCLOSED.fullmatch(title):
+        title = enclosed[1] or enclosed[2]
     end = _ISSUERS_END.search(title)
     if end and len(issuers_in(title)) > 1:
         names = title[: end.start()].split()
