@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PACKAGING := pyproject.toml constraints.txt $(wildcard policyhub/locale/*/LC_MESSAGES/*.po)
 
-.PHONY: run test test-installs lint bench messages
+.PHONY: run test test-installs test-postgresql lint bench messages
 
 run: .venv/installed-$(EXTRAS)
 	$(BIN)/policyhub serve $(ARGS)
@@ -16,6 +16,11 @@ test: .venv/dev-$(EXTRAS)
 
 test-installs: .venv/dev-$(EXTRAS)
 	$(BIN)/pytest -m installs $(ARGS)
+
+# On a server that is thrown away. It needs Debian's postgresql package.
+test-postgresql: .venv/dev-$(EXTRAS)
+	LC_ALL=C.UTF-8 DATABASE_URL=postgres:///postgres pg_virtualenv -t $(BIN)/pytest \
+		$(addprefix tests/annotation/,curation exchange review harvest/test_harvesting.py) $(ARGS)
 
 lint: .venv/dev-$(EXTRAS)
 	$(BIN)/ruff check .

@@ -16,7 +16,8 @@ PASSWORD = "quiet-harbour-42"
 
 
 def environment(home, **more):
-    inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+    withheld = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
+    inherited = {name: value for name, value in os.environ.items() if name not in withheld}
     return inherited | {"POLICYHUB_HOME": str(home)} | more
 
 

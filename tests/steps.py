@@ -5,7 +5,6 @@ import io
 import uuid
 
 import pytest
-from django.core.files.base import ContentFile
 
 from analytics.exports import Wanted, export_csv
 from annotation.codebooks import editing
@@ -15,6 +14,7 @@ from annotation.codebooks.scheme import scheme_of
 from annotation.coding import answers, queue
 from annotation.exchange import batches
 from annotation.exchange.importing import request_import
+from annotation.exchange.intake import Incoming
 from annotation.exchange.options import Options
 from modeling.triggers import request_training
 from policyhub.core.jobs.run import run_here
@@ -35,9 +35,15 @@ def plain_units(count, prefix="u"):
 
 
 def load(project, content, name="units.csv", **options):
-    data = content if isinstance(content, bytes) else content.encode()
-    batch = batches.store(project, None, [ContentFile(data, name=name)], Options(**options))
-    return run_here(request_import(batch, send=False))
+    return load_files(project, {name: content}, **options)
+
+
+def load_files(project, contents, **options):
+    files = [
+        Incoming(io.BytesIO(content if isinstance(content, bytes) else content.encode()), name)
+        for name, content in contents.items()
+    ]
+    return run_here(request_import(batches.store(project, None, files, Options(**options)), send=False))
 
 
 def run_waiting_jobs():

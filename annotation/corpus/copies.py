@@ -23,7 +23,9 @@ _HOLDERS_KEPT = 50  # of one hash: more would be boilerplate, and make the searc
 _MAX_CHANGED = 0.06
 _MAX_UNSHARED = (0.15, 0.3)
 _NAMING = ("title", "issuer", "number", "signed")
+_OPENING_LENGTH = 500
 
+_AMENDED = re.compile("修[正订改]|amended|revised", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[。,.;:!?]")
 _NOT_A_LETTER = re.compile(r"[^\w。,.;:!?]+")
 
@@ -64,10 +66,16 @@ def is_copy(text: str, fields: Mapping[str, str], other: str, other_fields: Mapp
     changed, unshared = zip(
         _differences(clauses, other_clauses), _differences(other_clauses, clauses), strict=True
     )
-    # A site dates a notice by its posting, so only a changed text from another year is another version.
-    years = {each["date"][:4] for each in (fields, other_fields) if each.get("date")}
     is_within = all(share <= limit for share, limit in zip(sorted(unshared), _MAX_UNSHARED, strict=True))
-    return is_within and max(changed) <= (0 if len(years) > 1 else _MAX_CHANGED)
+    may_be_versions = _may_be_versions((text, other), (fields, other_fields))
+    return is_within and max(changed) <= (0 if may_be_versions else _MAX_CHANGED)
+
+
+def _may_be_versions(texts: Sequence[str], fields: Sequence[Mapping[str, str]]) -> bool:
+    """A site dates a notice by its posting, so its number counts for more; but an amended law keeps that."""
+    years = {each["date"][:4] for each in fields if each.get("date")}
+    is_amended = any(_AMENDED.search(text, 0, _OPENING_LENGTH) for text in texts)
+    return len(years) > 1 and (is_amended or not all(each.get("number") for each in fields))
 
 
 def _conflict(name: str, one: str, other: str) -> bool:

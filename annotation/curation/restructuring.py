@@ -14,8 +14,9 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from annotation.codebooks.models import Codebook
 from annotation.coding.finals import SHOWN
-from annotation.coding.models import Answer, Decision
+from annotation.coding.models import Answer, Decision, Item
 from annotation.corpus import metadata
 from annotation.corpus.documents import whole_row
 from annotation.corpus.models import EXCLUDED, STANDARD_FIELDS, Document, Edit, Unit
@@ -148,7 +149,14 @@ class Restructuring:
         made = insert_units(rows, document_id=document.pk, retired=True, replaced=True, **place)
         return self._swap(kind, [unit.pk for unit in old], made)
 
+    def _pass_on_whole(self, replaced: list[int], made: list[int]) -> None:
+        """The whole document is the same text as before, so the labels of it as a whole stay."""
+        wholes = set(self.document.units.filter(is_whole=True).values_list("pk", flat=True))
+        for old, new in product(wholes.intersection(replaced), wholes.intersection(made)):
+            Item.objects.filter(unit=old, codebook__scope=Codebook.Scope.DOCUMENTS).update(unit=new)
+
     def _swap(self, kind: Edit.Kind, replaced: list[int], made: list[int]) -> Edit:
+        self._pass_on_whole(replaced, made)
         answers, numbers = 0, []
         for unit_ids in chunks(replaced, 500):
             units = Unit.objects.filter(pk__in=unit_ids)

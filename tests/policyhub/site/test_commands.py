@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests.papers import as_page, opinion
 from tests.running import ROOT, environment, policyhub
 
 ASCII_LOCALE = {"LC_ALL": "C", "LANG": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -87,3 +88,40 @@ def test_the_web_process_loads_no_ml_library_and_quick_training_no_torch(home):
 def test_the_migrations_match_the_models(home):
     done = policyhub(home, "makemigrations", "--check", command=[sys.executable, ROOT / "manage.py"])
     assert "No changes" in done.stdout
+
+
+def test_segment_prints_the_contract_and_stores_nothing(tmp_path):
+    (tmp_path / "意见.html").write_text(as_page(opinion()), encoding="gb18030")
+    found = json.loads(policyhub(tmp_path / "home", "segment", "意见.html", "--json", **ASCII_LOCALE).stdout)
+    assert [found[name] for name in ("title", "date", "issuer", "number")] == [
+        "苏州市人民政府关于促进健康产业发展的意见",
+        "2020-03-05",
+        "苏州市人民政府",
+        "苏府〔2020〕1号",
+    ]
+    assert [unit["path"][0] for unit in found["units"]] == [
+        "一、总体要求",
+        *["二、重点任务"] * 3,
+        "三、保障措施",
+    ]
+    assert not (tmp_path / "home").exists()
+
+
+def test_segment_refuses_without_a_traceback(home):
+    (home.parent / "cut.pdf").write_bytes(b"%PDF-1.4 cut off")
+    done = policyhub(home, "segment", "cut.pdf", "--json", check=False)
+    assert (done.returncode, done.stdout, done.stderr[:16]) == (1, "", "Error: cut.pdf: ")
+
+
+def test_a_folder_is_imported_and_what_is_left_out_is_named(home):
+    folder = home.parent / "文件" / "2020"
+    folder.mkdir(parents=True)
+    (folder / "意见.txt").write_text(opinion(), encoding="utf-16")
+    (folder / "cut.pdf").write_bytes(b"%PDF-1.4 cut off")
+    (folder / ".DS_Store").write_bytes(b"x")
+    preview = policyhub(home, "import", "papers", "文件", "--preview").stdout
+    assert "文件/2020/意见.txt: a document: 苏州市" in preview and "cut.pdf: left out." in preview
+    done = policyhub(home, "import", "papers", "文件", "--method", "paragraphs", "--json", **ASCII_LOCALE)
+    result = json.loads(done.stdout)
+    assert (result["added"], [file["name"] for file in result["left_out"]]) == (5, ["文件/2020/cut.pdf"])
+    assert "Left out: 文件/2020/cut.pdf" in done.stderr

@@ -7,6 +7,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
+from tests.papers import as_page, opinion
 from tests.running import ROOT, policyhub, serving
 
 pytestmark = pytest.mark.installs
@@ -32,6 +33,8 @@ def test_it_serves_and_trains(tmp_path, way):
     home = tmp_path / "home"
     policyhub(home, "import", "p", packages / "policyhub/site/sample/units.csv", command=command)
     assert "Units predicted: 320" in policyhub(home, "train", "p", command=command).stdout
+    (tmp_path / "a.html").write_text(as_page(opinion()), encoding="utf-8")
+    assert "江苏省" in policyhub(home, "segment", "a.html", "--json", command=command).stdout
     with serving(home, command=command) as site:
         browser = build_opener(ProxyHandler({}))
         in_chinese = Request(site.setup_link(), headers={"Accept-Language": "zh-CN"})

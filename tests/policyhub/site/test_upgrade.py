@@ -1,0 +1,47 @@
+"""A home that release 0.1.0 wrote, with its export of that day, opens whole."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.running import policyhub
+
+RELEASE = Path(__file__).parent / "home-0.1.0"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = shutil.copytree(RELEASE, tmp_path_factory.mktemp("upgrade") / "home")
+    with closing(sqlite3.connect(home / "policyhub.sqlite3")) as database:
+        database.executescript((home / "database.sql").read_text(encoding="utf-8"))
+    policyhub(home, "export", "p", "--out", "now.csv")
+    return home
+
+
+def query(home, sql):
+    with closing(sqlite3.connect(home / "policyhub.sqlite3")) as database:
+        return database.execute(sql).fetchall()
+
+
+def test_the_export_is_the_same_byte_for_byte(home):
+    assert (home.parent / "now.csv").read_bytes() == (RELEASE / "export.csv").read_bytes()
+
+
+def test_old_units_can_be_searched(home):
+    found = (
+        "SELECT number FROM corpus_unit JOIN corpus_searchtext ON unit_id = corpus_unit.id WHERE words LIKE"
+    )
+    assert query(home, f"{found} '%养老%' AND is_passage ORDER BY number") == [("3",), ("4-2-1",)]
+
+
+def test_an_old_document_is_known_again_and_so_is_a_copy_of_it(home):
+    [(stored,)] = query(home, "SELECT file FROM corpus_original WHERE name = '意见.txt'")
+    text = (home / "originals" / stored).read_text(encoding="utf-8")
+    (home.parent / "same.txt").write_text(text, encoding="utf-8", newline="")
+    (home.parent / "copy.txt").write_text(text.replace("，", ", "), encoding="utf-8")
+    message = policyhub(home, "import", "p", "same.txt", "copy.txt").stdout
+    assert message.startswith("Units added: 0.")
+    assert "not counted: 1. Files already in the project: 1." in message
