@@ -20,6 +20,7 @@ from policyhub.core.errors import Refusal
 
 MAX_CAPTIONS = 60  # a picture with no more characters than this on it may be a scanned page
 MAX_UNREAD_SHARE = 0.2
+WHOLE_PAGE = 0.85
 
 _UNREADABLE = re.compile("[\x00-\x08\ue000-\uf8ff\ufffd\U000f0000-\U0010ffff]")
 _FIELD = re.compile(r"[^\W\d][\w ]{1,11}[：:]")  # a row of a box of metadata
@@ -27,7 +28,9 @@ _MASTHEAD = re.compile(r"(?:文\s*件|公\s*报|信息公开|政务公开|政\s*
 
 
 def read_pdf(data: bytes) -> Source:
-    pages = [lay_out(sheet) for sheet in read_sheets(data)]
+    pages: list[Page] = []
+    for sheet in read_sheets(data):
+        pages.append(lay_out(sheet, [page.gutter for page in pages[-2:] if page.gutter]))
     garbled = {page.number for page in pages if _is_garbled(page)}
     for page in pages:
         page.rows = [] if page.number in garbled else page.rows
@@ -70,18 +73,18 @@ def _unread_pages(pages: list[Page], garbled: set[int]) -> list[str]:
     }
     unread = sorted(garbled | pictures.keys())
     inner = [number for number in unread if 1 < number < count]  # a cover or a stamped last page is usual
-    is_chart = len(inner) == 1 and pictures.get(inner[0], 1) < 0.85
+    is_chart = len(inner) == 1 and pictures.get(inner[0], 1) < WHOLE_PAGE
     has_text = any(length for number, length in lengths.items() if number not in unread)
     if has_text and len(unread) <= count / 2 and (is_chart or len(inner) < MAX_UNREAD_SHARE * count):
         return [
             (
                 _("Page %d is in a font whose characters cannot be read.")
                 if number in garbled
-                else _("Page %d is a picture with no text.")
+                else _("Page %d is a picture. Any text in it was not read.")
             )
             % number
             for number in unread
-            if not lengths[number]
+            if not lengths[number] or pictures[number] >= WHOLE_PAGE
         ]
     if len(garbled) > len(unread) / 2:
         cause = _("The fonts of this PDF do not say which characters they show (pages %s).") % _ranges(unread)

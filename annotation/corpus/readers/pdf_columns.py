@@ -11,6 +11,7 @@ from annotation.corpus.readers.pdf_shapes import Box
 from annotation.corpus.readers.pdf_tables import take_tables
 
 MIN_COLUMN = 9  # in ems
+MIN_FULL_COLUMN = 10  # in rows
 MAX_DIVISIONS = 3
 
 
@@ -23,9 +24,11 @@ class Page:
     stamps: list[str]
     rules: list[Box]
     pictured: float
+    gutter: float | None  # where its second column starts
 
 
-def lay_out(sheet: Sheet) -> Page:
+def lay_out(sheet: Sheet, known: list[float]) -> Page:
+    """A last page has too few rows to show its columns, so it needs the gutters `known` from those before."""
     stamps = [rows_of([run])[0].text if _is_level(run) else run.text for run in sheet.stamps]
     tables = take_tables(sheet)
     if numbers := _line_numbers(sheet.runs):
@@ -35,14 +38,16 @@ def lay_out(sheet: Sheet) -> Page:
     # A table takes its place in the order as one run with no glyphs.
     places = {id(run := Run(t[0].left, t[0].right, t[0].baseline, 1, [])): (run, t) for t in tables}
     rows = []
-    for column, runs in _columns([*sheet.runs, *(run for run, _table in places.values())], ()):
+    for column, runs in _columns([*sheet.runs, *(run for run, _table in places.values())], (), known):
         blocks = [[row] for row in rows_of(run for run in runs if run.glyphs)]
         blocks += [places[id(run)][1] for run in runs if not run.glyphs]
         for block in sorted(blocks, key=lambda block: block[0].baseline):
             for row in block:
                 row.page, row.column = sheet.number, column
             rows += block
-    return Page(sheet.number, sheet.width, sheet.height, rows, stamps, sheet.rules, sheet.pictured)
+    second = [row.left - 0.55 * row.size for row in rows if row.column[:1] == (1,)]
+    gutter = min(second) if len(second) > MIN_FULL_COLUMN else None
+    return Page(sheet.number, sheet.width, sheet.height, rows, stamps, sheet.rules, sheet.pictured, gutter)
 
 
 def _is_level(run: Run) -> bool:
@@ -73,16 +78,20 @@ def _is_prose(run: Run) -> bool:
     return bool(run.glyphs) and run.right - run.left >= MIN_COLUMN * run.size
 
 
-def _columns(runs: list[Run], column: tuple[int, ...]) -> list[tuple[tuple[int, ...], list[Run]]]:
+def _columns(
+    runs: list[Run], column: tuple[int, ...], known: list[float]
+) -> list[tuple[tuple[int, ...], list[Run]]]:
     if len(column) < MAX_DIVISIONS:
-        for gutter in _gutters(runs):
-            zones = _zones(runs, gutter)
+        for gutter in _gutters(runs) + (known if runs else []):
+            zones = _zones(runs, gutter, gutter in known)
             if any(len(zone) == 2 for zone in zones):
                 return [
                     part
                     for zone in zones
                     for side, inner in enumerate(zone)
-                    for part in (_columns(inner, (*column, side)) if len(zone) == 2 else [(column, inner)])
+                    for part in (
+                        _columns(inner, (*column, side), []) if len(zone) == 2 else [(column, inner)]
+                    )
                 ]
     return [(column, runs)]
 
@@ -98,13 +107,13 @@ def _gutters(runs: list[Run]) -> list[float]:
     return sorted(gutters, key=lambda x: (sum(run.left < x < run.right for run in runs) // 3, x))
 
 
-def _zones(runs: list[Run], gutter: float) -> list[list[list[Run]]]:
+def _zones(runs: list[Run], gutter: float, is_known: bool) -> list[list[list[Run]]]:
     """From the top down: stretches that span the gutter, and pairs of columns."""
     zones: list[list[list[Run]]] = [[[]]]
     stretch: list[list[Run]] = []
     body = median(run.size for run in runs)
     for band in [*bands(runs), []]:
-        if band and not any(run.left < gutter < run.right for run in band):
+        if band and not _spans(band, gutter):
             if not stretch and _ends_a_title(zones[-1][0], band, body):
                 zones[-1][0] += band
             else:
@@ -114,12 +123,23 @@ def _zones(runs: list[Run], gutter: float) -> list[list[list[Run]]]:
             band = stretch.pop() + band
         left = [run for line in stretch for run in line if run.left < gutter]
         right = [run for line in stretch for run in line if run.left >= gutter]
-        if _are_columns(left, right, gutter):
+        if _are_columns(left, right, gutter) or (is_known and _wraps_at(left, gutter)):
             zones += [[left, right], [band]]
         else:
             zones[-1][0] += left + right + band
         stretch = []
     return zones
+
+
+def _spans(band: list[Run], gutter: float) -> bool:
+    """So does an entry in a list of contents, which has only its page on the far side."""
+    beyond = [run for run in band if run.right > gutter]
+    is_entry = len(band) > len(beyond) == 1 and len(beyond[0].glyphs) < 4 and beyond[0].text.isdecimal()
+    return is_entry or any(run.left < gutter for run in beyond)
+
+
+def _wraps_at(runs: list[Run], gutter: float) -> bool:
+    return any(_is_prose(run) and gutter - run.right < 4 * run.size for run in runs)
 
 
 def _ends_a_title(above: list[Run], band: list[Run], body: float) -> bool:

@@ -15,8 +15,9 @@ EDGE = 0.17  # the share of a page's height, at its top and at its foot, in whic
 DEPTH = 3  # the most lines of a header or a footer
 
 _NUMBER = r"(?:\d{1,4}|(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3}))"
+_DASHES = "-‐‒–—―−─━一·•・~|"
 _PAGE_NUMBER = re.compile(
-    rf"[-—–―−一·•~\[|]{{1,3}}{_NUMBER}[-—–―−一·•~\]|]{{1,3}}|(?!19\d\d|20\d\d){_NUMBER}|\d{{1,3}}/\d{{1,3}}"
+    rf"[{_DASHES}\[]{{1,3}}{_NUMBER}[{_DASHES}\]]{{1,3}}|(?!19\d\d|20\d\d){_NUMBER}|\d{{1,3}}/\d{{1,3}}"
     rf"|(?:page|p\.){_NUMBER}(?:(?:of|/)\d+)?|\d+of\d+|\d+\|page|页码?:?\d+(?:/\d+)?"
     r"|(?:共\d+页[,/]?)?第[\d一二三四五六七八九十]+(?:/\d+)?页(?:[,/(]?共\d+页\)?)?"
 )

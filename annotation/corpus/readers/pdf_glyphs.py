@@ -62,7 +62,7 @@ class _Settings:
         red, green, blue, opacity = channels = [ctypes.c_uint(255) for _channel in range(4)]
         pdfium.FPDFText_GetFillColor(self._text, index, *channels)
         is_pale = 160 < min(red.value, green.value, blue.value) < 245 and abs(red.value - blue.value) < 20
-        if 0 < opacity.value < 90 or (size >= 30 and (is_pale or 0 < opacity.value < 160)):
+        if 0 < opacity.value < (160 if size >= 30 else 90) or (is_pale and size >= 14):
             return True
         for place in range(pdfium.FPDFPageObj_CountMarks(owner)):
             mark, length = pdfium.FPDFPageObj_GetMark(owner, place), ctypes.c_ulong()

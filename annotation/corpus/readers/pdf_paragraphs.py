@@ -34,6 +34,10 @@ def _is_centred(row: Row) -> bool:
     return abs((row.left - row.margins[0]) - (row.margins[1] - row.right)) < 2.5 * row.size
 
 
+def _is_set_right(row: Row) -> bool:
+    return _indent(row) > min(12, 0.4 * (row.margins[1] - row.margins[0]) / row.size)
+
+
 def _changes_type(row: Row, following: Row) -> bool:
     is_same_script = is_chinese(row.text) == is_chinese(following.text)
     return row.plain and is_same_script and row.style[1:] != following.style[1:]
@@ -115,7 +119,7 @@ class Habits:
             return False
         if is_open and _breaks_off(paragraph, row):
             return True
-        if room > (1.6 if is_open else 0.45) or (len(paragraph) == 1 and _indent(last) > 12):
+        if room > (1.6 if is_open else 0.45) or (len(paragraph) == 1 and _is_set_right(last)):
             return False
         if is_lower and not is_numbered and not is_chinese(last.text):
             return True

@@ -28,6 +28,9 @@ _ORDINARY = {
         "⻢马⻣骨⻤鬼⻥鱼⻦鸟⻧卤⻨麦⻩黄⻪黾⻬齐⻮齿⻰龙⻳龟",
     )
 }
+# Founder's typesetter, which sets many gazettes, names its punctuation as Yi syllables or private signs.
+_FOUNDER = str.maketrans("\ua3ac\ua3ae\ua3bb\U001001b0\U00100170\U001001ba", "，。；.·…")
+_YI = re.compile("[\ua000-\ua3ab]")
 _RAISE = str.maketrans("0123456789", RAISED_DIGITS)
 _LABEL = re.compile(r"第.{1,8}[编章节条]|\d{1,2}(?:\.\d{1,2})*\.?")
 _UNITS = "年月日时号万亿元个"
@@ -143,6 +146,7 @@ def _row(runs: list[Run]) -> Row:
     ]
     spaces = _spaces(glyphs, style.size)
     text = "".join(space + piece for space, piece in zip(spaces, pieces, strict=True)).translate(_ORDINARY)
+    text = text if _YI.search(text) else text.translate(_FOUNDER)
     word = _FIRST_WORD.match(text)
     return Row(
         text=_SYMBOL_BULLET.sub("•", text),
@@ -184,7 +188,7 @@ def _spaces(glyphs: list[Glyph], size: float) -> list[str]:
     spaces = [""] * len(glyphs)
     for index in range(1, len(glyphs)):
         after, gap = glyphs[index], gaps[index] - spread
-        if not after.space and gap < 0.4:
+        if not after.space and gap < 0.2:
             continue
         before = glyphs[index - 1].text
         if gap > 0.56:
@@ -195,7 +199,7 @@ def _spaces(glyphs: list[Glyph], size: float) -> list[str]:
             else:
                 label = "".join(glyph.text for glyph in glyphs[:index]) if index < 10 else ""
                 is_space = bool(_LABEL.fullmatch(label)) and after.text not in _UNITS
-            is_space &= gap > (0.04 if after.space == Space.TYPED else 0.4)
+            is_space &= gap > (0.04 if after.space == Space.TYPED else 0.2)
         elif after.space == Space.TYPED:
             is_space = abs(gaps[index]) > 0.02 or before == "f" or after.text in "fj"  # these overhang
         else:

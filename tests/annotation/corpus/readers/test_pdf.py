@@ -159,7 +159,7 @@ def test_a_scan_with_recognised_text_is_read():
 def test_a_scanned_last_page_is_named_among_the_notes():
     source = read_pdf(pdf([*PAGES, PICTURE]))
     assert texts(source) == READ
-    assert removed(source, Aside.NOTES) == [f"Page {len(PAGES) + 1} is a picture with no text."]
+    assert removed(source, Aside.NOTES) == [f"Page {len(PAGES) + 1} is a picture. Any text in it was not read."]
 
 
 @pytest.mark.parametrize(
