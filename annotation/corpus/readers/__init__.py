@@ -1,6 +1,5 @@
 """From a file of any format to the lines of its document. The readers are imported when they are needed."""
 
-import codecs
 import re
 import unicodedata
 from dataclasses import replace
@@ -21,13 +20,14 @@ _OFFICE = (".pdf", ".docx", ".doc", ".wps")
 _MARKDOWN = (".md", ".markdown")
 SUFFIXES = (*_PAGES, *_OFFICE, ".txt", *_MARKDOWN)
 
-_HEAD = 8192  # the bytes that tell a format
+_HEAD = 8192  # the start of a file, which tells its format
 _WHOLE_PAGE = re.compile(r"<(?:!doctype html|html|head|body)[\s>]", re.I)
 _TAG = re.compile(r"<(?:p|div|table|h[1-6]|br|meta|script|span|font|title|pre|section|article)[\s/>]", re.I)
 _MIME_HEADERS = re.compile(
-    r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,20}content-type:\s*(?:multipart/|text/html)", re.I
+    rb"\W{0,9}(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,20}content-type:\s*(?:multipart/|text/html)", re.I
 )
-_CONTROL = re.compile("[\x01-\x08\x0e-\x19\x1c-\x1f]")
+_OTHER_WORD_FORMATS = re.compile(rb"^\s*\{\\rtf|<\?mso-application|<w:wordDocument|<pkg:package")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _BREAK = re.compile("\r\n|[\n\r\x0b\x0c\x85\u2028\u2029]")
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff"
@@ -42,14 +42,15 @@ def read_document(name: str, data: bytes, encoding: str = "") -> Source:
     if not data:
         raise Refusal(_("The file is empty. Download or save it again."))
     suffix = PurePosixPath(name).suffix.lower()
-    if source := _read_office(suffix, data) or _read_marked_up(suffix, data, encoding):
-        source = pkulaw.strip(_cleaned(source))
-        return _with_text(furniture.strip(fields.strip(source)))
-    if suffix == ".pdf":
-        raise Refusal(_("This is no PDF file, or its start is damaged. Download or save it again."))
-    text = clean(decode(data, encoding))
-    check_length(len(text), text.count("\n"))
-    return read_text("\n".join(line.rstrip() for line in text.split("\n")))
+    source = _read_packed(suffix, data, encoding)
+    if source is None:
+        text = _text_of(suffix, data, encoding)
+        source = _read_marked_up(suffix, text)
+        if source is None:
+            text = clean(text)
+            check_length(len(text), text.count("\n"))
+            return read_text("\n".join(line.rstrip() for line in text.split("\n")))
+    return _with_text(furniture.strip(fields.strip(pkulaw.strip(_cleaned(source)))))
 
 
 def read_text(text: str) -> Source:
@@ -59,7 +60,8 @@ def read_text(text: str) -> Source:
     return _with_text(replace(source, stated=fields.strip(source).stated))
 
 
-def _read_office(suffix: str, data: bytes) -> Source | None:
+def _read_packed(suffix: str, data: bytes, encoding: str) -> Source | None:
+    """None for a file that is text throughout."""
     # A server may send a few lines of its own before a PDF.
     if b"%PDF-" in data[: 1024 if suffix in _OFFICE else 5]:
         from annotation.corpus.readers.pdf import read_pdf
@@ -73,51 +75,57 @@ def _read_office(suffix: str, data: bytes) -> Source | None:
         from annotation.corpus.readers.doc import read_doc
 
         return read_doc(data)
-    return None
-
-
-def _read_marked_up(suffix: str, data: bytes, encoding: str) -> Source | None:
-    """None for plain text."""
-    head = _head_of(data)
-    if head.startswith("{\\rtf") or re.search(r"<\?mso-application|<w:wordDocument|<pkg:package", head[:500]):
-        raise Refusal(_("The file is in Word's RTF or XML format. Open it in Word, and save it as .docx."))
-    if len(_CONTROL.findall(head)) > max(2, len(head) / 50):
-        raise Refusal(
-            _(
-                "The file holds no text: it is of another kind than its name says, damaged or encrypted. "
-                "Open it in the program that made it, and save it as .docx, PDF or text."
-            )
-        )
-    if _MIME_HEADERS.match(head):
+    if _MIME_HEADERS.match(data[:_HEAD]):
         from annotation.corpus.readers.page import read_saved_page
 
         return read_saved_page(data, encoding)
+    if _OTHER_WORD_FORMATS.search(data[:500]):
+        raise Refusal(_("The file is in Word's RTF or XML format. Open it in Word, and save it as .docx."))
+    return None
+
+
+def _text_of(suffix: str, data: bytes, encoding: str) -> str:
+    no_text = Refusal(
+        _(
+            "The file holds no text: it is of another kind than its name says, damaged or encrypted. "
+            "Open it in the program that made it, and save it as .docx, PDF or text."
+        )
+    )
+    try:
+        if suffix in _PAGES:
+            from annotation.corpus.readers.page import decode_page
+
+            text = decode_page(data, encoding)
+        else:
+            text = decode(data, encoding)
+    except Refusal as error:
+        if suffix in _OFFICE:  # naming an encoding would not help
+            raise no_text from error
+        raise
+    if len(_CONTROL.findall(head := text[:_HEAD])) > max(2, len(head) / 50):
+        raise no_text
+    return text
+
+
+def _read_marked_up(suffix: str, text: str) -> Source | None:
+    """None for plain text."""
+    head = text[:_HEAD].lstrip()
     if suffix in _MARKDOWN and not _WHOLE_PAGE.match(head):
         from annotation.corpus.readers.markdown import read_markdown
 
-        return read_markdown(clean(decode(data, encoding)))
+        return read_markdown(clean(text))
     if suffix in _PAGES:
-        is_page = bool(re.search(rb"<\0?[A-Za-z!]", data))
+        is_page = bool(re.search("<[A-Za-z!]", text))
     else:
         may_be_page = head.startswith("<") or suffix in _OFFICE
         is_page = may_be_page and bool(_WHOLE_PAGE.search(head) or _TAG.search(head))
     if is_page:
         from annotation.corpus.readers.page import read_page
 
-        return read_page(data, encoding, is_download=suffix in (".pdf", ".docx"))
+        return read_page(text, is_download=suffix in (".pdf", ".docx"))
+    if suffix == ".pdf":
+        raise Refusal(_("This is no PDF file, or its start is damaged. Download or save it again."))
     return None
-
-
-def _head_of(data: bytes) -> str:
-    """The start of the file, with its ASCII characters right whatever the encoding."""
-    head = data[:_HEAD]
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return head.decode("utf-16", "ignore").lstrip()
-    for unmarked in "utf-16-le", "utf-16-be":
-        text = head.decode(unmarked, "ignore")
-        if b"\0" in head and len(re.findall("[\t\n\r -~\u3000-\u9fff\uff00-\uffef]", text)) > 0.9 * len(text):
-            return text.lstrip()
-    return head.removeprefix(codecs.BOM_UTF8).decode("latin-1").lstrip()
 
 
 def _cleaned(source: Source) -> Source:

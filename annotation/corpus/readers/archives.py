@@ -22,7 +22,6 @@ MAX_NESTING = 3  # the outermost archive counts
 
 _DIRECTORY_BYTES_A_MEMBER = 1_000
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-_UNICODE_PATH = 0x7075
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -34,6 +33,7 @@ _DAMAGE = (
     RuntimeError,
 )
 
+_CHINESE_OR_ACCENTED = re.compile("[\u2010-\u9fff]|[a-z][\u0300-\u0308]")
 _LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "icon\r"}
 _PAGE_FOLDER = re.compile(r"[_.]files(?=/)", re.I)
 _PAGE_PART = re.compile(
@@ -91,7 +91,8 @@ class _Walk:
         if depth > MAX_NESTING:
             raise Refusal(
                 _(
-                    "“%(path)s” lies past the limit of %(limit)d archives in one another. Unpack the outer ones."
+                    "“%(path)s” lies past the limit of %(limit)d archives in one another. "
+                    "Unpack the outer ones."
                 )
                 % {"path": f"{self.name}/{prefix[:-1]}", "limit": MAX_NESTING}
             )
@@ -169,32 +170,16 @@ def _path_of(info: zipfile.ZipInfo) -> str:
     """Empty for a folder."""
     name = info.orig_filename
     if not info.flag_bits & _UTF8_NAME:
-        raw = name.encode("cp437")
-        name = _unicode_path(info.extra, raw) or _unflagged_name(raw)
+        name = _unflagged_name(name.encode("cp437"))
     parts = clean(name).replace("\\", "/").split("/")
     return "/".join(part for part in parts if part not in ("", ".", "..")) if parts[-1] else ""
 
 
-def _unicode_path(extra: bytes, raw_name: bytes) -> str:
-    start = 0
-    while start + 4 <= len(extra):
-        kind, length = struct.unpack_from("<HH", extra, start)
-        body = extra[start + 4 : start + 4 + length]
-        if kind == _UNICODE_PATH and body[:5] == struct.pack("<BI", 1, zlib.crc32(raw_name)):
-            return body[5:].decode(errors="replace")
-        start += 4 + length
-    return ""
-
-
 def _unflagged_name(raw: bytes) -> str:
-    """macOS writes UTF-8 here, and Chinese Windows GBK. A name is too short for statistics.
-
-    Some GBK is valid UTF-8 (通知 is), but then gives stray letters that belong to no word.
-    """
-    as_utf8, as_gbk = raw.decode(errors="replace"), raw.decode("gb18030", "replace")
-    in_words = re.search(
-        "[\u2010-\u2027\u3000-\u9fff]|[a-z][\xc0-\u017f\u0300-\u0308](?![^ -~])|[\xc0-\u017f][a-z]", as_utf8
+    """macOS writes UTF-8 here, and Chinese Windows GBK. No detector can tell: 通知 in GBK is valid UTF-8."""
+    name = raw.decode(errors="replace")
+    return (
+        name
+        if _CHINESE_OR_ACCENTED.search(name) and "\ufffd" not in name
+        else raw.decode("gb18030", "replace")
     )
-    if "\ufffd" not in as_utf8 and (in_words or "\ufffd" in as_gbk):
-        return as_utf8
-    return raw.decode("cp437") if "\ufffd" in as_gbk else as_gbk

@@ -8,145 +8,42 @@ from annotation.corpus.readers.furniture import HEAD_LINES, is_furniture, is_pro
 from annotation.corpus.segmenter.source import Aside, Removed, Source
 
 TITLE_LABELS = [
-    "标题",
-    "名称",
-    "信息名称",
-    "信息标题",
-    "文件名称",
-    "文件标题",
-    "公文名称",
-    "公文标题",
-    "法规标题",
-    "法规名称",
-    "Title",
-]
+    "标题", "名称", "信息名称", "信息标题", "文件名称", "文件标题", "公文名称", "公文标题", "法规标题",
+    "法规名称", "Title",
+]  # fmt: skip
 INDEX_LABELS = ["索引号", "信息索引号", "索取号", "信息索取号", "索引码", "法宝引证码"]
 _SUMMARY_LABELS = ["内容概述", "内容摘要", "内容描述", "概述", "摘要"]
 # A box has one of these. The rest also occur in the documents themselves.
-_TELLING_LABELS = INDEX_LABELS + [
-    "发文字号",
-    "文号",
-    "发文文号",
-    "发布文号",
-    "文件编号",
-    "文件字号",
-    "发文编号",
-    "统一编号",
-    "统一登记号",
-    "规范性文件登记号",
-    "发布机构",
-    "发文机关",
-    "发文机构",
-    "发文单位",
-    "发布部门",
-    "发布单位",
-    "发布机关",
-    "制定机关",
-    "制发机关",
-    "颁布单位",
-    "颁布机关",
-    "颁发部门",
-    "批准部门",
-    "批准机关",
-    "成文日期",
-    "成文时间",
-    "时效性",
-    "有效性",
-    "效力级别",
-    "效力位阶",
-    "法律效力位阶",
-    "效力状态",
-    "主题分类",
-    "公开方式",
-    "Issuing authority",
-    "Document number",
-    "Level of authority",
-    "Area of law",
-    "Date issued",
-]
-_LABELS = (
-    TITLE_LABELS
-    + _SUMMARY_LABELS
-    + _TELLING_LABELS
-    + [
-        "发布日期",
-        "发布时间",
-        "公布日期",
-        "公开日期",
-        "公开时间",
-        "发文日期",
-        "发文时间",
-        "印发日期",
-        "签发日期",
-        "生成日期",
-        "颁布日期",
-        "颁布时间",
-        "批准日期",
-        "实施日期",
-        "实施时间",
-        "施行日期",
-        "生效日期",
-        "生效时间",
-        "失效日期",
-        "失效时间",
-        "废止日期",
-        "废止时间",
-        "有效期",
-        "有效期至",
-        "修改日期",
-        "修订日期",
-        "截止日期",
-        "失效依据",
-        "修改依据",
-        "文件状态",
-        "是否有效",
-        "状态",
-        "法规类别",
-        "专题分类",
-        "类别",
-        "分类",
-        "信息分类",
-        "信息类别",
-        "组配分类",
-        "体裁分类",
-        "所属主题",
-        "所属机构",
-        "体裁",
-        "文种",
-        "公文种类",
-        "公文类型",
-        "文件类型",
-        "主题词",
-        "关键词",
-        "关键字",
-        "公开范围",
-        "公开形式",
-        "公开类型",
-        "公开属性",
-        "公开时限",
-        "服务对象",
-        "载体类型",
-        "语种",
-        "信息格式",
-        "相关信息",
-        "来源",
-        "信息来源",
-        "唯一标志",
-        "原文链接",
-        "Effective date",
-        "Expiration date",
-        "Status",
-        "Topic",
-    ]
-)
+_TELLING_LABELS = [
+    *INDEX_LABELS,
+    "发文字号", "文号", "发文文号", "发布文号", "文件编号", "文件字号", "发文编号", "统一编号",
+    "统一登记号", "规范性文件登记号", "发布机构", "发文机关", "发文机构", "发文单位", "发布部门",
+    "发布单位", "发布机关", "制定机关", "制发机关", "颁布单位", "颁布机关", "颁发部门", "批准部门",
+    "批准机关", "成文日期", "成文时间", "时效性", "有效性", "效力级别", "效力位阶", "法律效力位阶",
+    "效力状态", "主题分类", "公开方式", "Issuing authority", "Document number", "Level of authority",
+    "Area of law", "Date issued",
+]  # fmt: skip
+_LABELS = [
+    *TITLE_LABELS, *_SUMMARY_LABELS, *_TELLING_LABELS,
+    "发布日期", "发布时间", "公布日期", "公开日期", "公开时间", "发文日期", "发文时间", "印发日期",
+    "签发日期", "生成日期", "颁布日期", "颁布时间", "批准日期", "实施日期", "实施时间", "施行日期",
+    "生效日期", "生效时间", "失效日期", "失效时间", "废止日期", "废止时间", "有效期", "有效期至",
+    "修改日期", "修订日期", "截止日期", "失效依据", "修改依据", "文件状态", "是否有效", "状态", "法规类别",
+    "专题分类", "类别", "分类", "信息分类", "信息类别", "组配分类", "体裁分类", "所属主题", "所属机构",
+    "体裁", "文种", "公文种类", "公文类型", "文件类型", "主题词", "关键词", "关键字", "公开范围",
+    "公开形式", "公开类型", "公开属性", "公开时限", "服务对象", "载体类型", "语种", "信息格式", "相关信息",
+    "来源", "信息来源", "唯一标志", "原文链接", "Effective date", "Expiration date", "Status", "Topic",
+]  # fmt: skip
 _BY_LETTERS = {label.replace(" ", "").lower(): label for label in _LABELS}
-_ANY = "|".join(
-    "[ \u3000\xa0\u2002\u2003]{0,8}".join(key) for key in sorted(_BY_LETTERS, key=len, reverse=True)
+_SPREAD = "[ \u3000\xa0\u2002\u2003]{0,8}"  # short labels are spaced out to one width
+_ANY = "|".join(_SPREAD.join(key) for key in sorted(_BY_LETTERS, key=len, reverse=True))
+_UNMISTAKABLE = "|".join(
+    _SPREAD.join(label) for label in _TELLING_LABELS if len(label) > 2 and not label.isascii()
 )
 _LABEL = re.compile(
     rf"[【\[]\s?({_ANY})\s?[】\]][:：]?|({_ANY})\s{{0,3}}[:：]|(?<!\S)({_ANY})(?!\S)"
     # A label and its value in adjacent spans have nothing between them.
-    rf"|^({'|'.join(label for label in _TELLING_LABELS if len(label) > 2 and not label.isascii())})",
+    rf"|^({_UNMISTAKABLE})",
     re.I,
 )
 _OTHER_LABEL = re.compile(r"【([^】]{2,8})】|([^\W\d]{2,8})[:：\t]")

@@ -15,61 +15,17 @@ from policyhub.core.errors import Refusal
 Element = etree._Element
 
 _NO_TEXT = {
-    "script",
-    "style",
-    "title",
-    "template",
-    "svg",
-    "xml",
-    "rt",
-    "rp",
-    "select",
-    "datalist",
-    "textarea",
-}
-_NO_TEXT |= {"iframe", "noframes", "noembed", "noscript", "audio", "video", "canvas"}
+    "audio", "canvas", "datalist", "iframe", "noembed", "noframes", "noscript", "rp", "rt", "script",
+    "select", "style", "svg", "template", "textarea", "title", "video", "xml",
+}  # fmt: skip
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCKS = set(_HEADINGS) | set(
-    [
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "br",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "dialog",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "header",
-        "hr",
-        "legend",
-        "li",
-        "main",
-        "menu",
-        "nav",
-        "ol",
-        "p",
-        "pre",
-        "section",
-        "summary",
-        "table",
-        "td",
-        "th",
-        "tr",
-        "ul",
-        "xmp",
-    ]
-)
+_BLOCKS = {
+    *_HEADINGS,
+    "address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details",
+    "dialog", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr",
+    "legend", "li", "main", "menu", "nav", "ol", "p", "pre", "section", "summary", "table", "td", "th",
+    "tr", "ul", "xmp",
+}  # fmt: skip
 _HIDING_CLASSES = {"hidden", "hide", "none", "sr-only", "visually-hidden", "visuallyhidden", "visible-print"}
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _KEEPS_LINES = re.compile(r"white-space\s*:\s*pre", re.I)
@@ -85,6 +41,8 @@ _NUMBER_FORMATS = {
 _TYPED_NUMBER = re.compile(
     r"[(（]\w{1,4}[)）]|(?:\d{1,3}|[a-z]|[一二三四五六七八九十]{1,3})[.、．)]|第\w{1,7}[条章节]"
 )
+_BARE_NUMBER = re.compile(r"\s*(?:\(\w{1,4}\)|(?:[A-Za-z]{4,9} )?\d{1,4}[A-Z]?\.?)")
+_ENGLISH_START = re.compile(r"[A-Z][a-z ]|(?!st|nd|rd|th\b)[a-z]+ [a-z]")
 _NOTE_MARK = re.compile(r"[(\[]?(?:\d{1,3}|\*{1,3})[)\]]?")
 # libxml2 drops whatever follows </html>, and ignores </br> where browsers break the line.
 _PAGE_ENDS = re.compile(r"</(?:html|body)\s*>", re.I)
@@ -107,7 +65,8 @@ def parse(html: str) -> Element:
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log.filter_from_fatals()):
         raise Refusal(
             _(
-                "The page's tags are nested more than %d deep, which is the limit. Print it to PDF from a browser."
+                "The page's tags are nested more than %d deep, which is the limit. "
+                "Print it to PDF from a browser."
             )
             % MAX_PAGE_NESTING
         )
@@ -185,9 +144,11 @@ class _Flow:
 
     def open(self, element: Element) -> None:
         tag, outer = str(element.tag), self._open[-1]
-        if tag in _BLOCKS:
+        is_byline = tag == "small" and outer.level is not None
+        if tag in _BLOCKS or is_byline:
             self.end_line()
-        context = replace(outer, start=len(self.blocks), level=_HEADINGS.get(tag, outer.level))
+        level = None if is_byline else _HEADINGS.get(tag, outer.level)
+        context = replace(outer, start=len(self.blocks), level=level)
         self._open.append(context)
         style = element.get("style", "")
         context.is_hidden |= self._hides(element)
@@ -233,6 +194,13 @@ class _Flow:
         if not text:
             return
         context = self._open[-1]
+        if context.href and text in ("¶", "#"):  # the link to a heading's own address
+            return
+        # A stylesheet sets the number in an element of its own apart from its words.
+        if self._pieces and len(self._pieces) < 4 and _ENGLISH_START.match(text):
+            text = (
+                " " * bool(_BARE_NUMBER.fullmatch("".join(words for words, _context in self._pieces))) + text
+            )
         # An indent after a line break is a paragraph of plain text that was pasted into the markup.
         first, *rest = text.split("\n") if context.keeps_lines else re.split("\n(?=\u3000\u3000)", text)
         self._pieces.append((first, context))

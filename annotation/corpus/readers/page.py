@@ -4,29 +4,28 @@ import codecs
 import email
 import re
 
+import chardet
 from django.utils.translation import gettext as _
+from w3lib.encoding import html_body_declared_encoding
 
 from annotation.corpus.readers import fields, markup
 from annotation.corpus.readers.blocks import Block
 from annotation.corpus.readers.roles import Role, Roles
 from annotation.corpus.readers.selection import Selection
 from annotation.corpus.segmenter.source import Aside, Removed, Source
-from annotation.corpus.text import decode, fold
+from annotation.corpus.text import DETECTED_ENCODINGS, decode, fold
 from policyhub.core.errors import Refusal
 
-# The first four are those that every Chinese government site must give.
-_META_NAMES = (
-    *("ArticleTitle", "PubDate", "ContentSource", "SiteName", "ColumnName", "Url"),
-    *(
-        "DC.title",
-        "DC.creator",
-        "DC.date.issued",
-        "DCTERMS.title",
-        "DCTERMS.creator",
-        "DCTERMS.issued",
-        "og:title",
-    ),
+_GOVERNMENT_META = ("ArticleTitle", "PubDate", "ContentSource", "SiteName", "ColumnName", "Url")
+_DUBLIN_CORE = (
+    "DC.title",
+    "DC.creator",
+    "DC.date.issued",
+    "DCTERMS.title",
+    "DCTERMS.creator",
+    "DCTERMS.issued",
 )
+_META_NAMES = (*_GOVERNMENT_META, *_DUBLIN_CORE, "og:title")
 _META_TITLES = ("ArticleTitle", "DC.title", "DCTERMS.title", "og:title")
 _BEFORE_SITE_NAME = re.compile(r"_|\s?[|｜]|\s[-–—]\s|--|(?<=[^\x00-\x7f])-(?=[^\x00-\x7f])")
 _NO_TITLE = re.compile(
@@ -38,7 +37,7 @@ _ERROR = re.compile(
     r"^(?:出错|错误提示|安全验证|用户登录)",
     re.I,
 )
-_DECLARED = re.compile(rb"charset\s{0,3}=\s{0,3}[\"']?(big5|windows-1252|iso-8859-1)\b", re.I)
+_ONLY_IF_DECLARED = ("big5hkscs", "cp1252")
 _SHORT = 400  # characters: no error page says more
 _NEXT_TO_NOTHING = 20
 
@@ -55,12 +54,23 @@ def read_saved_page(data: bytes, encoding: str = "") -> Source:
         page = None
     if not isinstance(page, bytes):
         raise Refusal(_("The file holds no web page. Save the page again from the browser, as HTML."))
-    return read_page(page, encoding)
+    return read_page(decode_page(page, encoding))
 
 
-def read_page(data: bytes, encoding: str = "", is_download: bool = False) -> Source:
+def decode_page(data: bytes, encoding: str = "") -> str:
+    """What a page declares is only one more candidate: crawlers save pages as UTF-8 and leave the tag."""
+    if not encoding and (declared := html_body_declared_encoding(data)) in _ONLY_IF_DECLARED:
+        candidates = [*DETECTED_ENCODINGS, declared]
+        found = chardet.detect(
+            data, max_bytes=len(data), include_encodings=candidates, no_match_encoding="utf-8"
+        )
+        encoding = found["encoding"] or ""
+    return decode(data, encoding)
+
+
+def read_page(html: str, is_download: bool = False) -> Source:
     """`is_download` says that the file was meant to be no page at all."""
-    root = markup.parse(decode(data, encoding or _declared_encoding(data)))
+    root = markup.parse(html)
     blocks, spans = markup.flatten(root)
     stated = _meta_fields(root)
     window_title = " ".join(root.findtext(".//title", "").split())[:500]
@@ -85,19 +95,6 @@ def read_page(data: bytes, encoding: str = "", is_download: bool = False) -> Sou
     return Source([blocks[at].line for at in kept], _left_out(blocks, roles, set(kept)), stated, titles)
 
 
-def _declared_encoding(data: bytes) -> str:
-    """Big5 and Western text cannot be told from GBK, so only there the page's own word is needed.
-
-    It is often false: pages are saved again as UTF-8, and Chinese ones keep an editor's Western default.
-    """
-    declared = _DECLARED.search(data[:4096])
-    if not declared or "\ufffd" not in data.decode(errors="replace"):
-        return ""
-    if declared[1].lower() == b"big5":
-        return "cp950"
-    return "" if re.search(rb"[\xb0-\xfe]{8}", data) else "windows-1252"
-
-
 def _meta_fields(root: markup.Element) -> dict[str, str]:
     given = {
         (meta.get("name") or meta.get("property") or "").lower(): " ".join(meta.get("content", "").split())
@@ -119,7 +116,8 @@ def _check_is_document(
     if is_download and length < _SHORT / 2:
         raise Refusal(
             _(
-                "This is a web page that the site sent in place of the file. Download the file again in a browser."
+                "This is a web page that the site sent in place of the file. "
+                "Download the file again in a browser."
             )
         )
     is_listing = not has_sentence and length < _SHORT and roles.all.count(Role.LINK) > max(10, len(body))
@@ -132,9 +130,9 @@ def _check_is_document(
     if is_listing or (not has_sentence and root.xpath("//script | //img | //iframe | //frame | //a[@href]")):
         raise Refusal(
             _(
-                "The page has no text of a document. If it lists documents, import their own pages. If a script "
-                "loads the text, open the page in a browser and print it to PDF. If the text is in pictures, "
-                "run them through text recognition (OCR)."
+                "The page has no text of a document. If it lists documents, import their own pages. "
+                "If a script loads the text, open the page in a browser and print it to PDF. "
+                "If the text is in pictures, run them through text recognition (OCR)."
             )
         )
 

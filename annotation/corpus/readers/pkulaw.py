@@ -8,13 +8,14 @@ from annotation.corpus.readers.furniture import HEAD_LINES, is_prose
 from annotation.corpus.segmenter.source import Aside, Line, Removed, Source
 from annotation.corpus.text import fold
 
-_NAMES = ("法宝", "pkulaw", "Pkulaw", "PKULAW", "CLI Code", "lawinfo", "相关资料")
+_NAMES = ("法宝", "pkulaw", "Pkulaw", "PKULAW", "CLI Code", "lawinfo", "相关资料", "【效力")
 _SITE = r"(?:pkulaw|chinalawinfo|lawinfochina)\.c(?:om|n)"
 _BRAND = "北[大⼤]法宝"  # its PDFs store 大 as a radical
 _COUNT = r"[^\W\d]{2,12}\s?约?\s?\d{1,7}\s?[篇次]"
 
 _CITATION = re.compile(
-    r"[【\[]?\s?(?:法宝引证码|CLI Code)\s?(?:[】\]:：]\s{0,4}|(?=CLI))(?P<value>CLI\.[A-Z0-9.]{1,30}(?:\(EN\))?)?"
+    r"[【\[]?\s?(?:法宝引证码|CLI Code)\s?(?:[】\]:：]\s{0,4}|(?=CLI))"
+    r"(?P<value>CLI\.[A-Z0-9.]{1,30}(?:\(EN\))?)?"
 )
 _ADDRESS = re.compile(
     rf"(?:原文链接|Original Link)\s?[:：]\s{{0,4}}(?P<value>(?:https?://)?[\w.]{{0,20}}{_SITE}[!-~]*)", re.I
@@ -30,11 +31,14 @@ _FOOTER = re.compile(
     rf"©\s?(?:{_BRAND}|Pkulaw|Chinalawinfo)|^{_BRAND}\s?[:：]\s?[（(]|^\*?\s?注\s?[:：]\s?本文格式遵循", re.I
 )
 _OWN_LINE = re.compile(
-    rf"(?:法宝快讯|法宝联想|下载日期|Download Date|Message from Chinalawinfo)\s?(?:[:：].*)?|(?:https?://)?[\w.]{{0,20}}{_SITE}\S*"
-    rf"|文件提供\s?[:：].*|{_BRAND}|{_BRAND}为您提供.*|欢迎查看所有产品和服务。?|扫描二维码阅读原文|Scan QR Code.*"
-    rf"|.{{0,12}}扫一扫.{{0,20}}|法宝\s?V\d.{{0,12}}|附件预览|新旧对照|本条变迁|智能发现|(?:{_COUNT}[\s、，]{{0,3}}){{1,30}}",
+    rf"(?:法宝快讯|法宝联想|下载日期|Download Date|Message from Chinalawinfo)\s?(?:[:：].*)?"
+    rf"|(?:https?://)?[\w.]{{0,20}}{_SITE}\S*"
+    rf"|文件提供\s?[:：].*|{_BRAND}|{_BRAND}为您提供.*|欢迎查看所有产品和服务。?|扫描二维码阅读原文"
+    rf"|Scan QR Code.*|.{{0,12}}扫一扫.{{0,20}}|法宝\s?V\d.{{0,12}}|附件预览|新旧对照|本条变迁|智能发现"
+    rf"|【全文】|原文链接|\d{{1,3}}\s?/\s?\d{{1,3}}|(?:{_COUNT}[\s、，]{{0,3}}){{1,30}}",
     re.I,
 )
+_OWN_FIELD = re.compile(r"^(?:【.{0,60})?【效力(?:级别|位阶)】", re.M)
 _CROSS_REFERENCES = re.compile(r"\W?(?:本篇引用|引用本篇|本法变迁|法宝联想\W?$)[^。]{0,8}")
 _EDITORS_SUFFIX = re.compile(
     r"(?:\s?(?:[(（]\d{4}[^()（）]{0,10}[)）]|\[[^\[\]]{2,8}\]|English|现行有效|尚未生效)){1,4}$"
@@ -43,9 +47,10 @@ _FOOTER_LINES = 15
 
 
 def strip(source: Source) -> Source:
-    if not any(name in source.text for name in _NAMES):
+    whole = source.text + "".join(part.text for part in source.removed)
+    if not any(name in whole for name in _NAMES):
         return source
-    marks = (_CITATION, _ADDRESS, _INSERTS, _FOOTER)
+    marks = (_CITATION, _ADDRESS, _INSERTS, _FOOTER, _OWN_FIELD)
     texts = [line.text.strip() for line in source.lines] + [part.text for part in source.removed]
     if not any(mark.search(text) for text in texts for mark in marks):
         return source

@@ -1,4 +1,4 @@
-"""What each paragraph of a page is, judged by its words, its links and the names of the elements around it."""
+"""What each paragraph of a page is, by its words, its links and the names of the elements around it."""
 
 import re
 from collections import Counter
@@ -14,38 +14,12 @@ from annotation.corpus.text import fold
 _NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _NEGATED_NAME = re.compile(r"\b(?:has|with|no|is)[-_][\w-]+")
 # An element so named is the site's whatever it says.
-_SITE_NAMES = set(
-    [
-        "nav",
-        "navbar",
-        "navigation",
-        "menu",
-        "breadcrumb",
-        "breadcrumbs",
-        "crumb",
-        "crumbs",
-        "sidebar",
-        "share",
-        "sharing",
-        "bdsharebuttonbox",
-        "toolbar",
-        "related",
-        "recommend",
-        "comments",
-        "cookie",
-        "cookies",
-        "consent",
-        "modal",
-        "dialog",
-        "popup",
-        "pagination",
-        "qrcode",
-        "copyright",
-        "contentinfo",
-        "complementary",
-        "feedback",
-    ]
-)
+_SITE_NAMES = {
+    "bdsharebuttonbox", "breadcrumb", "breadcrumbs", "comments", "complementary", "consent", "contentinfo",
+    "cookie", "cookies", "copyright", "crumb", "crumbs", "dialog", "feedback", "menu", "modal", "nav",
+    "navbar", "navigation", "pagination", "popup", "qrcode", "recommend", "related", "share", "sharing",
+    "sidebar", "toolbar",
+}  # fmt: skip
 # These also name parts of documents, so they count only with links or furniture inside.
 _EDGE_NAMES = {"footer", "foot", "bottom", "header", "banner", "aside", "side", "comment", "hot", "login"}
 _CONTENT_NAMES = {"content", "article", "main", "text", "body", "detail", "wrapper", "container"}

@@ -1,14 +1,22 @@
 """Which paragraphs of a page are the document.
 
 Menus and toolbars cut the page into runs. The run with the most text is the document's, with a bonus for
-following the title. It is joined by the runs that share its element or read like more of it.
+following the title. It is joined by the runs that share its element or read like more of it, which gives
+the extent. The core is the part of the extent that is surely text; outside it only set forms are kept.
 """
 
 import re
 from bisect import bisect_left
 from itertools import accumulate, groupby
 
-from annotation.corpus.readers.blocks import Span
+from annotation.corpus.readers.bounds import Bounds
+from annotation.corpus.readers.formulas import (
+    MASTHEAD,
+    OPENS_PART,
+    SIGNING_DATE,
+    may_close_document,
+    may_head_document,
+)
 from annotation.corpus.readers.furniture import HEAD_LINES, is_related_label, reads_as_title
 from annotation.corpus.readers.roles import Role, Roles
 from annotation.corpus.text import fold
@@ -17,16 +25,11 @@ _WEIGHTS = {Role.PROSE: 1.0, Role.ROW: 0.5, Role.PLAIN: 0.1}
 _BARRIERS = (Role.LINK, Role.FURNITURE)
 _TEXT = (Role.PROSE, Role.ROW, Role.PLAIN, Role.ATTACHMENT)
 _TITLE_BONUS = 5
-_OPENS_PART = re.compile(
-    r"第\w{1,7}[编章节条]|[一二三四五六七八九十]{1,3}、|[(（][一二三四五六七八九十]{1,3}[)）]|附\s?[件录表则]|"
-    r"(?:Article|Section|Chapter|Part|Annex|Appendix|Schedule) [\dIVXA-Z]{1,6}\b",
-    re.I,
-)
-_SIGNING_DATE = re.compile(r"\w{4}\s?年\s?\w{1,2}\s?月\s?\w{1,3}\s?日")
+_HOME_SHARE = 0.6
+_LEFT_OPEN = ("font", "a", "b", "strong")  # these run on from any line to the end of the text
 _DOWNLOAD = re.compile(
     r"\.[a-z]{2,4}\W{0,2}(?:[\d.]+ ?[KM]B?\W?)?$|^\W?(?:相关|文件)?(?:附件|下载)(?:下载|列表)?\W?$", re.I
 )
-_MASTHEAD = re.compile(r"\d\s?号[)）]?$|文件$|令$")
 
 
 class Selection:
@@ -43,7 +46,9 @@ class Selection:
             return
         main = max(runs, key=self._score)
         self.home = self._home_of(main)
-        self.extent = self._extent(main, runs)
+        bounds = Bounds(roles, self.home)
+        self.extent = self._extent(main, runs, bounds)
+        self.core = bounds.within(self.extent)
         opening = self._opening(main)
         self.title = self._headline(opening)
         self.places = self._head(opening) + self._body(opening)
@@ -74,20 +79,18 @@ class Selection:
 
     def _home_of(self, run: range) -> range:
         """The smallest element that holds most of the run, and is more than one of its paragraphs."""
+        measure = self._prose if self._prose(run) > self._weight(run) / 20 else self._weight
         for span in self.roles.spans:
             shared = range(max(span.start, run.start), min(span.end, run.stop))
-            if len(shared) > 1 and self._weight(shared) >= 0.75 * self._weight(run):
+            if (
+                len(shared) > 1
+                and span.tag not in _LEFT_OPEN
+                and measure(shared) >= _HOME_SHARE * measure(run)
+            ):
                 return span.places
         return run
 
-    def _extent(self, main: range, runs: list[range]) -> range:
-        # The sections of a long document may be elements that are named alike, with links between them.
-        shapes = {
-            place: span.tag + re.sub(r"\d+", "", span.names)
-            for place, span in self._nearest_named().items()
-            if self.roles[place] == Role.PROSE and (span.end <= main.stop or span.start >= main.start)
-        }
-        own_shapes = {shapes[at] for at in main if at in shapes}
+    def _extent(self, main: range, runs: list[range], bounds: Bounds) -> range:
         articles = (span.places for span in self.roles.spans if span.tag in ("article", "main"))
         article = next((places for places in articles if self.home.start in places), range(0))
         first_title = next((at for at in self.roles.titles if self.roles[at] != Role.LINK), 0)
@@ -97,8 +100,8 @@ class Selection:
             has_text = self._prose(run) or any(self.roles[at] == Role.ROW for at in run)
             reads_on = (
                 run.start in article
-                or any(shapes.get(at) in own_shapes for at in run)
-                or any(_OPENS_PART.match(self.blocks[at].text) for at in run if self.roles[at] in _TEXT)
+                or any(map(bounds.is_shaped_alike, run))
+                or any(OPENS_PART.match(self.blocks[at].text) for at in run if self.roles[at] in _TEXT)
                 or self._prose(run) > max(300, self._prose(main) / 2)
                 or (run.start < main.start and self._follows_title(run))
             )
@@ -106,21 +109,9 @@ class Selection:
                 joined.append(run)
         return range(min(run.start for run in joined), max(run.stop for run in joined))
 
-    def _nearest_named(self) -> dict[int, Span]:
-        """The innermost element with an id or a class around each block."""
-        nearest: dict[int, Span] = {}
-        waiting: list[int] = []
-        reached = 0
-        for span in self.roles.spans:
-            waiting += range(reached, span.end)
-            reached = max(reached, span.end)
-            while span.names and waiting and waiting[-1] >= span.start:
-                nearest[waiting.pop()] = span
-        return nearest
-
     def _opening(self, main: range) -> int:
         """The first sentence, not counting a greeting above the headline."""
-        sentences = [at for at in self.extent if self.roles[at] == Role.PROSE]
+        sentences = [at for at in self.core if self.roles[at] == Role.PROSE]
         if not sentences:
             return max(main, key=lambda at: self._weight(range(at, at + 1)))
         for title in self.roles.titles[:3]:
@@ -142,7 +133,7 @@ class Selection:
             for at in above
             if at >= self.extent.start - HEAD_LINES / 4
             and self.roles[at] == Role.PLAIN
-            and not _OPENS_PART.match(self.blocks[at].text)
+            and not OPENS_PART.match(self.blocks[at].text)
         ]
         named = {
             span.start for span in self.roles.spans if len(span.places) == 1 and "tit" in span.names.lower()
@@ -177,13 +168,18 @@ class Selection:
         return head
 
     def _is_head_text(self, place: int) -> bool:
-        labels_menu = place not in self.extent and self.roles[place + 1] == Role.LINK
-        return (self.roles[place] in _TEXT and not labels_menu) or self._is_linked_heading(place)
+        if place >= self.core.start:
+            return self.roles[place] in _TEXT or self._is_linked_heading(place)
+        block = self.blocks[place]
+        is_first_heading = block.level is not None and place == self.core.start - 1
+        return self.roles[place] in (Role.PLAIN, Role.PROSE) and (
+            is_first_heading or may_head_document(block.text)
+        )
 
     def _belongs_above_title(self, place: int) -> bool:
         if self.roles[place] not in (Role.PLAIN, Role.ROW, Role.HIDDEN):
             return False
-        return place in self.home or bool(_MASTHEAD.search(self.blocks[place].text[-10:]))
+        return place in self.home or bool(MASTHEAD.search(self.blocks[place].text[-10:]))
 
     def _ends_menu(self, place: int) -> bool:
         return (
@@ -198,20 +194,20 @@ class Selection:
         if self.roles[place] != Role.LINK or place not in self.home:
             return False
         return block.level is not None or (
-            bool(_OPENS_PART.match(block.text)) and Role.PROSE in self.roles.all[place + 1 : place + 2]
+            bool(OPENS_PART.match(block.text)) and Role.PROSE in self.roles.all[place + 1 : place + 2]
         )
 
     def _body(self, opening: int) -> list[int]:
         roles = self.roles
-        last = max(at for at in self.extent if at <= opening or self._is_surely_text(at))
+        last = max(at for at in (opening, *self.core) if at <= opening or self._is_surely_text(at))
         body = [at for at in range(opening, last + 1) if self._is_inner_text(at)]
         is_cut_off = False
         for place in range(last + 1, self.extent.stop):
-            text, is_home = self.blocks[place].text, place in self.home
-            is_annex = bool(_OPENS_PART.match(text)) and roles[place] == Role.LINK
+            text = self.blocks[place].text
+            is_annex = bool(OPENS_PART.match(text)) and roles[place] == Role.LINK
             if roles[place] == Role.ATTACHMENT or is_annex:
                 body.append(place)
-            elif roles[place] == Role.FURNITURE or (roles[place] == Role.DETAIL and not is_home):
+            elif self._ends_document(place):
                 is_cut_off = True
             elif roles[place] in (Role.PLAIN, Role.DETAIL) and not is_cut_off and not is_related_label(text):
                 body.append(place)
@@ -219,9 +215,17 @@ class Selection:
             body.pop()
         return body
 
+    def _ends_document(self, place: int) -> bool:
+        role = self.roles[place]
+        if role == Role.FURNITURE or (role == Role.DETAIL and place not in self.home):
+            return True
+        return (
+            place not in self.core and role != Role.HIDDEN and not may_close_document(self.blocks[place].text)
+        )
+
     def _is_surely_text(self, place: int) -> bool:
         if self.roles[place] == Role.PLAIN:
-            return bool(_SIGNING_DATE.fullmatch(self.blocks[place].text))
+            return bool(SIGNING_DATE.fullmatch(self.blocks[place].text))
         return self.roles[place] in (Role.PROSE, Role.ROW)
 
     def _is_inner_text(self, place: int) -> bool:

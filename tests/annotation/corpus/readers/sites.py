@@ -2,6 +2,36 @@
 
 from html import escape
 
+NOTICE = (
+    "云溪市人民政府关于加强基层医疗服务的通知",
+    [
+        "云政发〔2021〕12号",
+        "各区人民政府，市政府各部门：",
+        "为加强基层医疗服务，经市政府同意，现就有关事项通知如下。",
+        "一、总体要求",
+        "坚持以基层为重点，到2025年，每个乡镇都有一所达标的卫生院。",
+        "二、重点任务",
+        "（一）充实人员。各区每年招聘全科医生，优先安排到偏远乡镇工作。",
+        "（二）改善条件。市财政安排专项资金，用于更新卫生院的诊疗设备。",
+        "（三）加强考核。卫生部门每年组织评估，并向社会公布评估结果。",
+        "云溪市人民政府",
+        "2021年3月5日",
+    ],
+)
+RULES = (
+    "云溪市公园管理办法",
+    [
+        "（2021年3月5日云溪市人民政府令第3号公布）",
+        "第一章 总则",
+        "第一条 为了加强公园管理，改善生态环境，根据有关法律法规，制定本办法。",
+        "第二条 本办法适用于本市行政区域内公园的规划、建设和管理。",
+        "第三条 园林主管部门负责公园的监督管理，其他部门按照职责做好相关工作。",
+        "第二章 附则",
+        "第四条 违反本办法规定的，由园林主管部门责令改正，并处五百元以下罚款。",
+        "第五条 本办法自2021年5月1日起施行。",
+    ],
+)
+
 MENU = "".join(f'<li><a href="/c{n}/">栏目名称{n}</a></li>' for n in range(40))
 NEWS = "".join(
     f'<li><a href="/n{n}.html">市领导赴第{n}区调研，强调要抓紧抓实各项工作</a><span>2021-03-0{n}</span></li>'
@@ -40,7 +70,8 @@ def portal(title, paragraphs):
     return page(
         f"{title}_卫生_云溪政府网",
         f'<ul>{MENU}</ul><div class="w1100"><div>{CRUMBS}</div>'
-        f"<table><tr><td><table>{cells}</table><table><tr><td>标　　题：</td><td>{title}</td></tr></table></td></tr></table>"
+        f"<table><tr><td><table>{cells}</table>"
+        f"<table><tr><td>标　　题：</td><td>{title}</td></tr></table></td></tr></table>"
         f'<div class="pchide">{phone}</div><table class="mhide"><tr><td class="b12c" id="text">'
         f"<p><b>{title}</b></p>{each(paragraphs)}</td><td><div>相关报道</div><ul>{NEWS}</ul></td></tr></table>"
         f'<div class="pchide"><p>{title}</p>{each(paragraphs)}</div></div><div>{FOOTER}</div>',
@@ -74,7 +105,8 @@ def news_column(title, paragraphs):
     return page(
         f"{title} - 云溪网",
         f'<div class="a"><ul>{MENU}</ul></div><div class="b"><div class="c"><h2>{title}</h2>'
-        f'<div>发布时间：2021-03-08 10:00</div><div class="d">{each(paragraphs)}</div><div>（责任编辑：小云）</div></div>'
+        f'<div>发布时间：2021-03-08 10:00</div><div class="d">{each(paragraphs)}</div>'
+        "<div>（责任编辑：小云）</div></div>"
         f'<div class="e"><div>要闻</div>{TEASERS}</div></div><div class="f">{FOOTER}</div>'
         "<div><p>您访问的链接即将离开“云溪市人民政府”门户网站，是否继续？</p><a>继续访问</a><a>放弃</a></div>",
         f'<meta name="ArticleTitle" content="{title}">',
@@ -94,7 +126,8 @@ def pasted_from_word(title, paragraphs):
         "信息公开",
         f'<div class="header"><ul>{MENU}</ul></div><div class="nav-wrap"><div>{CRUMBS}</div><ul>{fields}</ul>'
         f'<div class="tit">{title}</div><div><span>浏览次数：</span><span>分享到：</span></div>'
-        f"<div id=zoom><!--[if gte mso 9]><xml><w:View>Normal</w:View></xml><![endif]-->{''.join(spans)}</div>"
+        f"<div id=zoom><!--[if gte mso 9]><xml><w:View>Normal</w:View></xml><![endif]-->"
+        f"{''.join(spans)}</div>"
         f'<div class="xg"><h3>政策解读</h3><ul>{NEWS}</ul></div><div class="footer">{FOOTER}</div>',
     )
 
@@ -105,7 +138,8 @@ def signature_apart(title, paragraphs):
     return page(
         title,
         f"<header><nav><ul>{MENU}</ul></nav></header><main><article><header><h1>{title}</h1></header>"
-        f'<section>{each(paragraphs[:-2])}</section><footer class="article-footer">{each(paragraphs[-2:])}</footer>'
+        f"<section>{each(paragraphs[:-2])}</section>"
+        f'<footer class="article-footer">{each(paragraphs[-2:])}</footer>'
         f'</article><div id="comments">{comments}</div></main><footer>{FOOTER}</footer>',
     )
 
@@ -133,10 +167,12 @@ def after_the_end(title, paragraphs):
 
 def chat_article(title, paragraphs):
     """The whole text is hidden until a script has run."""
+    sections = each(paragraphs, "<section><section><span>{}</span></section></section>")
     return page(
         "",
-        f'<div><h1 class="rich_title">{title}</h1><div><a href="javascript:;">云溪发布</a> <em>2021-03-08 10:00</em></div>'
-        f'<div id="js_content" style="visibility: hidden;">{each(paragraphs, "<section><section><span>{}</span></section></section>")}</div>'
+        f'<div><h1 class="rich_title">{title}</h1>'
+        '<div><a href="javascript:;">云溪发布</a> <em>2021-03-08 10:00</em></div>'
+        f'<div id="js_content" style="visibility: hidden;">{sections}</div>'
         "<div>微信扫一扫<br>关注该公众号</div></div><script>show()</script>",
         f'<meta property="og:title" content="{title}">',
     )
@@ -161,7 +197,36 @@ def disclosure_list(title, paragraphs):
     )
 
 
+def widgets_around(title, paragraphs):
+    """Words that no list of a site's phrases could know, in elements beside the text's own."""
+    return page(
+        title,
+        f'<ul>{MENU}</ul><div class="w"><h1>{title}</h1><div class="x">护眼底色</div><div class="y">昨天</div>'
+        f'<div class="z">{each(paragraphs)}</div><div class="k">本页对您有帮助吗</div>'
+        '<div class="m"><div>温馨提示</div><div>本站内容仅供参考，请以纸质文本为准。</div></div></div>',
+    )
+
+
+def closed_early(title, paragraphs):
+    """A closing tag in the pasted text ends its element before the last paragraphs."""
+    return page(
+        title,
+        f'<ul>{MENU}</ul><div class="w"><h1>{title}</h1><div class="con">{each(paragraphs[:-3])}</div>'
+        f'{each(paragraphs[-3:])}</div><div class="k">本页对您有帮助吗</div></div>{FOOTER}',
+    )
+
+
+def in_sections(title, paragraphs):
+    """Each paragraph has elements of its own, and a link to the top follows some of them."""
+    sections = "".join(
+        f'<div class="part" id="p{n}"><div class="words">{escape(text)}</div></div>'
+        + '<div><a href="#top">返回顶部</a></div>' * (n % 3 == 2)
+        for n, text in enumerate(paragraphs)
+    )
+    return page(title, f"<ul>{MENU}</ul><div><h1>{title}</h1><div>{sections}</div></div><div>{FOOTER}</div>")
+
+
 SITES = [
     portal, old_tables, flat, news_column, pasted_from_word, signature_apart, in_pages, after_the_end,
-    chat_article, disclosure_list,
+    chat_article, disclosure_list, widgets_around, closed_early, in_sections,
 ]  # fmt: skip
