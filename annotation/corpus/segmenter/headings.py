@@ -31,12 +31,18 @@ _STOCK_HEADING = re.compile(
     r"(?![的是为，,、：:。和与及])"
 )
 _STOCK_HEADING_THEN_SENTENCE = re.compile(rf"(?:{_STOCK_HEADING.pattern})(?=[各到以为要\d]|坚持)")
+_NAME = rf"(?!各)[{HAN}，、“”]{{4,32}}?(?<![在由对向和与及请促励求织国省市县区并要应，、“])"
+_WORDS_BEFORE_SUBJECT = re.compile(rf"{_NAME}(?<![指督引]导)(?=各(?:地|级|有关|部门|单位|省|市|县))")
+# Guesses, for where it is known that there is a heading to find.
+_WORDS_BEFORE_SENTENCE = re.compile(
+    rf"{_NAME}(?=各|坚持|根据|按照|[当目]前|近年来|到?\d{{4}}年|深入|围绕|充分|对于|为(?:了|确保|加强|贯彻|进一步))"
+)
 _WORDS_TO_NOUN = re.compile(
-    rf"(?![各对在由])[{HAN}]{{2,8}}?(?:{_STOCK_NOUN}|保障|实施|领导|单位|人员|渠道|基础|评价|管理|机制|制度|体系|建设|工作)"
+    rf"[{HAN}]{{2,14}}?(?:{_STOCK_NOUN}|保障|实施|领导|单位|人员|渠道|管理|监管|服务|力度|作用|机制|制度|体系|建设|工作)"
     r"(?:机制|制度|体系|建设|工作|能力|水平)*+(?![的是为中等，,、；：:。和与及])"
 )
-_WORDS_BEFORE_SUBJECT = re.compile(
-    rf"(?!各)[{HAN}]{{4,20}}?(?<![在由对向和与及请促导励求织国省市县区])(?=各(?:地|级|有关|部门|单位|省|市|县))"
+_URGES = re.compile(
+    "加[强大快]|强化|完善|健全|推[进动]|切实|进一步|充分|全面|积极|大力|着力|认真|[做抓]好|提[高升]|优化|深化"
 )
 
 
@@ -68,8 +74,9 @@ def heading_end(
         length = 0
     else:
         length = _heading_length(line, marker, lost_paragraphs)
-        if not length and siblings == Siblings.NAMED:
-            length = _likely_heading_length(line, lost_paragraphs and _had_own_line(marker))
+        lost_line_end = lost_paragraphs and _had_own_line(marker)
+        if not length and (siblings == Siblings.NAMED or (lost_line_end and _URGES.match(line))):
+            length = _likely_heading_length(line, lost_line_end)
     if not length or (not has_children and _NO_TEXT.fullmatch(text, start + length, end)):
         return marker.end
     return start + length
@@ -117,7 +124,7 @@ def _had_own_line(marker: Marker) -> bool:
 def _likely_heading_length(line: str, lost_line_end: bool) -> int:
     phrase_end = _PHRASE_END.search(line)
     phrase = line[: phrase_end.end()] if phrase_end else line
-    if lost_line_end and (words := _WORDS_TO_NOUN.match(phrase)):
+    if lost_line_end and (words := _WORDS_BEFORE_SENTENCE.match(phrase) or _WORDS_TO_NOUN.match(phrase)):
         return words.end()
     is_sentence = phrase.endswith(("。", "."))
     return len(phrase) if is_sentence and width(phrase) <= _MAX_RUN_IN_AMONG_HEADINGS else 0

@@ -89,5 +89,12 @@ def _runs_on(line: str, following: str, full_width: float | None) -> bool:
         return not opens_with_number(words)
     if full_width is None or width(line) < full_width or opens_with_number(words):
         return False
+    if (
+        width(line) < full_width * 1.2
+        and not line[-1].isascii()
+        and "。" not in line
+        and opens_with_number(line.lstrip())
+    ):
+        return False  # Chinese fills its lines, so this heading stopped short of the margin
     # Wrapped English leaves a blank line between paragraphs; wrapped Chinese seldom does.
     return line[-1].isascii() or not line.endswith(_CLOSED_LINE_ENDS)
