@@ -17,11 +17,12 @@ from urllib.parse import urlencode, urlsplit
 from annotation.corpus.segmenter import Source, split
 from tests.running import PASSWORD, SHARED
 
+CORPUS = SHARED / "documents/bulk_corpus.jsonl.gz"
 LABELS = [f"Side {side} > Instrument {side}{leaf}" for side in "ABC" for leaf in range(5)]
 
 
 def real_passages() -> list[str]:
-    with gzip.open(SHARED / "documents/bulk_corpus.jsonl.gz", "rt", encoding="utf-8") as lines:
+    with gzip.open(CORPUS, "rt", encoding="utf-8") as lines:
         texts = [json.loads(line)["text"] for line in lines]
     return [
         text[passage.start : passage.end] for text in texts for passage in split(Source.of(text)).passages
@@ -114,3 +115,32 @@ class Annotator:
             revision=self.reply["revision"],
             key=uuid.uuid4().hex,
         )
+
+
+def wait_for_jobs(client: Client, meanwhile=lambda: time.sleep(0.05), limit: float = 900) -> None:
+    deadline = time.monotonic() + limit
+    while b"hx-trigger" in client.request("/projects/p/jobs/"):
+        if time.monotonic() > deadline:
+            raise TimeoutError("the jobs did not finish")
+        meanwhile()
+
+
+def import_by_page(client: Client, table: Path) -> None:
+    client.upload("/projects/p/imports/", table)
+    preview = client.location
+    client.request(preview)
+    client.form(preview, start="")
+
+
+def print_table(results: dict[str, dict[str, float]]) -> None:
+    """A small and a large run. Whole numbers are bytes, and the others seconds."""
+    small, large = results.values()
+    print(f"| | {' | '.join(results)} | Ratio |\n|---|---|---|---|")
+    for name in small:
+        print(f"| {name} | {_shown(small[name])} | {_shown(large[name])} | {large[name] / small[name]:.1f} |")
+
+
+def _shown(value: float) -> str:
+    if isinstance(value, int):
+        return f"{value / 2**20:.0f} MB"
+    return f"{value:.1f} s" if value >= 1 else f"{value * 1000:.{1 if value < 0.1 else 0}f} ms"

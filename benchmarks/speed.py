@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from urllib.parse import urlencode
 
 import psutil
 
@@ -15,16 +16,23 @@ from benchmarks.harness import (
     Annotator,
     Client,
     disk_sync_time,
+    import_by_page,
     median_time,
+    print_table,
     real_passages,
     timed,
+    wait_for_jobs,
     write_table,
 )
 from tests.running import chromium, policyhub, serving
 
 LABELLED = 0.08
 SAVES = 300
-PAGES = ["", "label/", "units/", "jobs/", "report/"]
+PAGES = ["", "label/", "units/", "documents/", "jobs/", "report/"]
+SEARCHES = {
+    "a word": {"q": "补贴"},
+    "words, dates and a field": {"q": "企业 -处罚", "first": 2010, "field1": "region", "value1": "R1"},
+}
 
 KEY_TO_NEXT_TEXT = """async () => {
   const page = document.getElementById("workbench");
@@ -39,14 +47,6 @@ KEY_TO_NEXT_TEXT = """async () => {
 }"""
 
 
-def wait_for_jobs(client: Client, meanwhile=lambda: time.sleep(0.05), limit: float = 900) -> None:
-    deadline = time.monotonic() + limit
-    while b"hx-trigger" in client.request("/projects/p/jobs/"):
-        if time.monotonic() > deadline:
-            raise TimeoutError("the jobs did not finish")
-        meanwhile()
-
-
 def saves_during_jobs(client: Client, annotator: Annotator) -> float:
     """The 95th percentile, with an annotator who takes a tenth of a second for each unit."""
     times = []
@@ -58,13 +58,6 @@ def saves_during_jobs(client: Client, annotator: Annotator) -> float:
     save_and_pause()
     wait_for_jobs(client, save_and_pause)
     return sorted(times)[int(0.95 * len(times))]
-
-
-def import_by_page(client: Client, table: Path) -> None:
-    client.upload("/projects/p/imports/", table)
-    preview = client.location
-    client.request(preview)
-    client.form(preview, start="")
 
 
 def key_to_next_text(client: Client, url: str) -> float:
@@ -104,6 +97,10 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
             seconds[f"Page: {page.strip('/') or 'overview'}"] = median_time(
                 client.request, f"/projects/p/{page}"
             )
+        for name, query in SEARCHES.items():
+            seconds[f"Page: search by {name}"] = median_time(
+                client.request, f"/projects/p/units/?{urlencode(query)}"
+            )
         seconds["Page: export"] = timed(client.request, "/projects/p/export/?download")
 
         more = write_table(folder / "more.csv", passages, 1000, LABELLED, prefix="more")
@@ -122,18 +119,12 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
     return seconds
 
 
-def shown(seconds: float) -> str:
-    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.{1 if seconds < 0.1 else 0}f} ms"
-
-
 def main(small: int = 1000, large: int = 100_000) -> None:
-    passages, results = real_passages(), []
+    passages, results = real_passages(), {}
     for rows in small, large:
         with tempfile.TemporaryDirectory() as folder:
-            results.append(measure(Path(folder), passages, rows))
-    print(f"| | {small:,} units | {large:,} units | Ratio |\n|---|---|---|---|")
-    for name, few in results[0].items():
-        print(f"| {name} | {shown(few)} | {shown(results[1][name])} | {results[1][name] / few:.1f} |")
+            results[f"{rows:,} units"] = measure(Path(folder), passages, rows)
+    print_table(results)
 
 
 if __name__ == "__main__":

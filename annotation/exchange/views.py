@@ -64,11 +64,15 @@ def _uploaded(request: HttpRequest) -> list[Incoming]:
         sent = json.loads(request.POST.get("paths", ""))
         if isinstance(sent, list) and len(sent) == len(files):
             paths = [str(path)[:1000] for path in sent]
-    every = set(paths)
-    return [
-        Incoming(file.file, path)
-        for file, path in zip(files, paths, strict=True)
-        if file.file and not ("/" in path and is_litter(path, every))
+    every, given = (
+        set(paths),
+        [Incoming(file.file, path) for file, path in zip(files, paths, strict=True) if file.file],
+    )
+    in_folders = sorted(
+        (file for file in given if "/" in str(file)), key=str
+    )  # browsers give them in any order
+    return [file for file in given if "/" not in str(file)] + [
+        f for f in in_folders if not is_litter(str(f), every)
     ]
 
 
