@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from .numbering import HAN
 from .organs import read_organs
 from .sheet import Sheet
-from .spans import Span
+from .spans import Span, paragraphs
 from .wording import GAP, is_chinese
 
 _NUMERAL = (
@@ -37,12 +37,16 @@ _BLANK = re.compile(
     r"[_＿]{3}|[(（][^()（）]{0,6}(?:[盖公签]章|签[字名])[)）]|年\s+月\s+日|[□☐]|[×X]{3}|填[报表]\w{1,2}[：:]|\.{8}"
 )
 _NAMES_COLUMN = re.compile(r"名\s*称|姓\s*名|单\s*位|(?i:\bname\b)")
+_PLACE_OR_BODY = re.compile(
+    r"[^，]{1,40}(?:[省市县区旗州镇乡村厂园院校]|[大中小]学|街道|公司|集团|中心|基地)"
+)
 _QUOTED = re.compile(r"《[^《》]{0,200}》|[(（][^()（）]{0,200}[)）]|关于[^\n。，]{0,100}?的\w{2}")
 _FRAGMENT = re.compile(r"[^\n\t。；]+。?")
 _RULE = re.compile(
     rf"应当|不得|必须|禁止|给予|不超过|不低于|^(?:\W|\d)*(?:加[强快大]|推[进动]|鼓励|支持|完善|建立|开展|落实|取消|实行)[{HAN}]{{4}}"
     r"|\b(?:shall|must|should|may|will|is|are)\b"
 )
+_MIN_NAMES = 3
 _MAX_FORM = 3000
 _MAX_LISTING = 800
 _MAX_PROSE_IN_LIST = 120
@@ -105,6 +109,11 @@ def holds_no_policy(title: str, body: str) -> bool:
                 and len(body) < 60 * len(fragments)
             )
         )
+    pieces = [
+        piece for fragment in fragments[:200] for piece in re.split("[、：]", fragment) if len(piece) > 1
+    ]
+    if sum(bool(_PLACE_OR_BODY.fullmatch(piece)) for piece in pieces) >= max(5, len(pieces) * 0.8):
+        return True
     sample = [fragment for fragment in fragments if len(fragment) > 3][:200]
     organs = sum(bool(read_organs(fragment.lstrip("0123456789.、． "))) for fragment in sample)
     return (
@@ -112,6 +121,16 @@ def holds_no_policy(title: str, body: str) -> bool:
         or (bool(_FORM_TITLE.search(title)) and not re.search(r"\d{2}", body))
         or (organs >= max(3, len(sample) / 4) and bool(_NAMES_COLUMN.search(body[:100])))
     )
+
+
+def names_end(title: str, text: str, start: int, end: int) -> int | None:
+    """Where a list of names ends, if text follows it, such as the duties of those named."""
+    if not title.endswith("名单"):
+        return None
+    for count, (first, last) in enumerate(paragraphs(text, start, end)):
+        if _is_prose(_QUOTED.sub("", text[first:last])):
+            return first if count >= _MIN_NAMES else None
+    return None
 
 
 def _is_prose(fragment: str) -> bool:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .annexes import find_annex_labels, holds_no_policy, is_listing
+from .annexes import find_annex_labels, holds_no_policy, is_listing, names_end
 from .contents import find_contents
 from .covers import cover_end, enclosure_names
 from .opening import Opening, read_opening
@@ -167,6 +167,9 @@ class _Framer:
             self._asides.append(SetAside(start, end, Aside.SIGNATURE))
         elif not label and opening.title and holds_no_policy(opening.title, body):
             self._asides.append(SetAside(start, end, Aside.LIST))
+        elif names := names_end(opening.title, text, opening.end, end):
+            self._asides.append(SetAside(start, names, Aside.LIST))
+            self._keep(Part(names, end))
         else:
             is_handed_over = self._cover is not None and not self._parts
             if is_handed_over:

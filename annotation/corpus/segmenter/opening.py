@@ -77,7 +77,7 @@ _EUROPEAN_ACT = re.compile(
     r"\s(?P<number>(?:\([A-Za-z, ]{2,14}\)\s(?:No\s)?)?\d{1,4}/\d{1,4}(?:/[A-Za-z]{2,7})?)"
     rf"[^\n.]{{0,90}}?\s{{1,4}}of\s(?P<date>{ENGLISH_DATE})\s{{1,4}}[a-z][^\n]{{1,900}}(?<![.:;,]){LINE_END}"
 )
-_FIRST_BARE_HEADING = re.compile(rf"1\s{{1,3}}[A-Z{HAN}]")
+_FIRST_BARE_HEADING = re.compile(rf"1(?:\s{{1,3}}[A-Z]|\s{{0,3}}(?![月号])[{HAN}])")
 _ADDRESSEES = re.compile(
     r"(?![为根现经按依]|[^：:]{0,300}(?:如下|以下|下列|包括|是|[为有]：))"
     r"[^。：:\n《]{1,300}(?:各[^。：:\n《，]{1,12}|[府厅局部委办院会署司室处行校团构位门业市县区州省镇道所关心组]|[)）])[：:]"

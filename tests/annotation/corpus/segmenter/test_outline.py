@@ -220,3 +220,68 @@ def test_a_generated_hierarchy_is_recovered(tree, rungs, line_end):
     lines = list(written(tree, [LADDER[rung] for rung in sorted(rungs)]))
     text = line_end.join(line for line, _ in lines)
     assert paths(text) == [path for _, path in lines if path is not None]
+
+
+def test_articles_may_stand_under_items():
+    text = (
+        "一、一般规定\n第一条 依法审理。\n二、合同效力\n（一）合同成立\n"
+        "第二条 下列合同有效：\n（一）买卖；\n（二）租赁。\n"
+        "（二）合同解除\n第三条 依法解除。\n三、附则\n第四条 即日施行。"
+    )
+    assert paths(text) == [
+        ("一、一般规定", "第一条"),
+        ("二、合同效力", "（一）合同成立", "第二条"),
+        ("二、合同效力", "（二）合同解除", "第三条"),
+        ("三、附则", "第四条"),
+    ]
+
+
+def test_a_list_that_begins_inside_a_sentence_stays_in_its_paragraph():
+    body = "应具备下列特征：（1）人数较多。（2）成员固定。（3）有预谋。\n其余另行规定。"
+    assert units(f"一、认定\n{body}\n二、处理\n依法处理。\n三、附则\n即日施行。")[0] == ("一、认定", body)
+
+
+def test_a_word_that_ends_in_a_numeral_opens_no_heading():
+    text = "一、总体要求坚持知行合一、学以致用。二、重点任务各地要抓好落实。"
+    assert paths(text) == [("一、总体要求",), ("二、重点任务",)]
+
+
+def test_the_last_clause_of_a_list_is_no_heading():
+    assert units("（一）申请书；\n（二）其他材料。\n材料应当真实。")[1] == (
+        "（二）",
+        "其他材料。\n材料应当真实。",
+    )
+
+
+def test_a_long_first_sentence_is_a_heading_among_headings():
+    heading = "（三）积极探索和运用各种法定的监督形式，不断提高全省司法监督工作的能力和水平。"
+    text = f"（一）加强领导。成立专班。\n（二）落实资金。纳入预算。\n{heading}定期听取汇报。"
+    assert units(text)[2] == (heading, "定期听取汇报。")
+
+
+def test_numbers_without_punctuation_head_prose_but_not_rows():
+    prose = "各地要结合实际，认真抓好落实，按时报告进展。"
+    assert paths(f"1总则\n{prose}\n2附则\n{prose}") == [("1总则",), ("2附则",)]
+    assert paths(f"一、指标\n1 研发强度\n2 专利数量\n二 附则\n{prose}") == [("一、指标",), ("二 附则",)]
+
+
+def test_an_act_of_congress():
+    text = (
+        "TITLE I—STANDARDS\nSubtitle A—General\nSEC. 101. SCOPE; DEFINITIONS.\n"
+        "(a) In General.—See 44 U.S.C. 3502.\n(b) Review.—It is yearly.\n"
+        "Subtitle B—Reports\nSEC. 111. REPORTS.\nThe Director shall report."
+    )
+    section = ("TITLE I—STANDARDS", "Subtitle A—General", "SEC. 101. SCOPE; DEFINITIONS.")
+    assert units(text) == [
+        (*section, "(a) In General.—", "See 44 U.S.C. 3502."),
+        (*section, "(b) Review.—", "It is yearly."),
+        ("TITLE I—STANDARDS", "Subtitle B—Reports", "SEC. 111. REPORTS.", "The Director shall report."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner"), [("Goal 1: Skills", "Objective 1.1: Hire"), ("1. Skills", "1.1 Hire")]
+)
+def test_a_foreword_stands_beside_the_divisions(outer, inner):
+    text = f"Data Plan\nForeword\nData matters.\n{outer}\n{inner}\nWe will hire."
+    assert paths(text) == [("Foreword",), (outer, inner)]
