@@ -10,7 +10,7 @@ from annotation.corpus.readers import formulas
 from annotation.corpus.readers.blocks import Span
 from annotation.corpus.readers.roles import Role, Roles
 
-_MUCH_PROSE = 300  # characters
+_MUCH_TEXT = 300  # characters
 
 
 class Bounds:
@@ -22,6 +22,7 @@ class Bounds:
         self._own_tags = {span.start: span.tag for span in roles.spans if len(span.places) == 1}
         self._titles = set(roles.titles)
         self._sentences = [at for at in home if roles[at] == Role.PROSE]
+        self._first_words = "".join(self.blocks[at].text for at in self._sentences[:3])[:1000]
         self._shapes = {self._shape(at) for at in self._sentences} - {""}
 
     def is_shaped_alike(self, place: int) -> bool:
@@ -41,39 +42,36 @@ class Bounds:
         return range(start, max(home.stop, min(stop, limits.stop)))
 
     def _reach(self, outward: range, edge: int, is_closed: bool) -> int:
-        """The farthest line that belongs. Past the title or the close, a sentence alone proves nothing."""
+        """The farthest line that belongs. The text is closed above its title and below its signature."""
         own = sum(len(self.blocks[at].text) for at in self._sentences)
-        other = sum(len(self.blocks[at].text) for at in outward if self.roles[at] == Role.PROSE)
-        is_much = other > max(_MUCH_PROSE, own / 3)
-        is_unbroken = True
+        other = sum(len(self.blocks[at].text) for at in outward if self.roles[at] in (Role.PROSE, Role.ROW))
+        is_much = other > max(_MUCH_TEXT, own / 3)
+        is_downward, is_unbroken = outward.step > 0, True
         for place in outward:
-            role, text = self.roles[place], self.blocks[place].text
-            if role == Role.PROSE and self._is_summary(place):
+            role, text = self.roles[place], self.blocks[place].line.text
+            if role == Role.HIDDEN:
+                continue
+            if role not in (Role.PROSE, Role.PLAIN, Role.ROW) or self._is_summary(place):
                 is_unbroken = False
-            elif self._proves_itself(place) and not self._is_posting_date(place):
-                # Going up, a signature ends a cover notice, whose sentences follow.
+            elif self._is_signature(place) and not self._is_posting_date(place):
+                # Going up, it ends a cover notice, whose sentences come next.
+                edge, is_unbroken, is_closed = place, True, is_downward
+            elif formulas.is_telling(text) or self.is_shaped_alike(place):
+                edge, is_unbroken, is_closed = place, True, is_closed and not is_downward
+            elif place in self._titles and not is_downward:
+                is_closed = True
+            elif is_downward and is_closed and formulas.may_open_annex(text):
+                is_closed = False
+            elif (role == Role.ROW or formulas.is_numbered(text)) and (is_much or not is_closed):
                 edge, is_unbroken = place, True
-                is_closed = outward.step > 0 and self._is_signature(place)
-            elif role == Role.PROSE:
-                reads_on = not is_closed and (is_unbroken or is_much or self._is_beside_home(place))
-                if reads_on or (is_unbroken and self._is_stray(place)):
-                    edge = place
-            elif role == Role.PLAIN and is_unbroken and self._is_stray(place):
+            elif is_unbroken and self._is_stray(place) and (is_downward or not is_closed):
                 edge = place
-            elif role != Role.HIDDEN and not formulas.may_close_document(text):
+            elif role == Role.PROSE:
+                if not is_closed and (is_unbroken or is_much or self._is_beside_home(place)):
+                    edge = place
+            elif not formulas.may_close_document(text):
                 is_unbroken = False
         return edge
-
-    def _proves_itself(self, place: int) -> bool:
-        role, text = self.roles[place], self.blocks[place].line.text
-        if role not in (Role.PROSE, Role.PLAIN):
-            return role == Role.ROW
-        return (
-            self._is_signature(place)
-            or self.is_shaped_alike(place)
-            or formulas.is_addressee(text)
-            or (formulas.is_numbered(text) and not re.fullmatch(r"附件\w{0,2}\W?", text))
-        )
 
     def _is_signature(self, place: int) -> bool:
         text = self.blocks[place].text
@@ -81,18 +79,14 @@ class Bounds:
 
     def _is_posting_date(self, place: int) -> bool:
         """A signature has a sentence or a signer right above it."""
-        return self._is_signature(place) and not (
-            place > 0
-            and place - 1 not in self._titles
-            and (
-                self.roles[place - 1] == Role.PROSE
-                or formulas.may_close_document(self.blocks[place - 1].text)
-            )
-        )
+        if place == 0 or place - 1 in self._titles:
+            return True
+        role, text = self.roles[place - 1], self.blocks[place - 1].text
+        return role != Role.PROSE and not (role == Role.PLAIN and formulas.may_close_document(text))
 
     def _is_summary(self, place: int) -> bool:
         opening = self.blocks[place].text.rstrip(".…")
-        return place < self.home.start and any(opening in self.blocks[at].text for at in self._sentences[:3])
+        return place < self.home.start and self.roles[place] == Role.PROSE and opening in self._first_words
 
     def _is_beside_home(self, place: int) -> bool:
         wrapper = self._wrappers.get(place)

@@ -18,8 +18,13 @@ MASTHEAD = re.compile(r"\d\s?号[)）]?$|文件$|令$")
 
 _NUMBERED = re.compile(r"(?:\d{1,3}(?:\.\d{1,3})*[.、．]|[(（]\w{1,3}[)）])\s?[^\W\d]")
 _ADDRESSEE = re.compile(r"各.{3,}[:：]$|.{2,}(?:政府|[厅局委部院室])[:：]$")
+_DECLARES = re.compile(r"第\w{1,7}[编章节条]|.*(?:现予|[印转]发给)")
+_ANNEX = re.compile(
+    r"附\s?[件录表](?!下载|列表)|(?i:Annex|Appendix|Schedule|Attachment)\b|.{3,}(?:表|[名清]单|目录)$"
+)
 _ISSUER = re.compile(
     r"[\w\s、·（）()]{2,80}(?:政府|委员会|小组|中心|总署|银行|[厅局委部院室办会]|[(（]盖?章[)）])"
+    r"|\w{0,3}\s?(?:长|主\s?[席任]|总\s?理)[\s:：]+[\w\s]{2,5}"
 )
 _ANNOTATION = re.compile(
     r"[(（].{4,}[)）]|(?:抄\s?[送报]|主\s?送|主题词|联系[人电方]\w?|签发人)\s?[:：].+|.{4,}日\s?印发"
@@ -33,8 +38,13 @@ def is_numbered(text: str) -> bool:
     return bool(OPENS_PART.match(text) or _NUMBERED.match(text))
 
 
-def is_addressee(text: str) -> bool:
-    return len(text) < 300 and bool(_ADDRESSEE.match(text))
+def is_telling(text: str) -> bool:
+    """An addressee, an article or a cover notice's sentence, which no site says of its own accord."""
+    return bool(_DECLARES.match(text[:300]) or (len(text) < 300 and _ADDRESSEE.match(text)))
+
+
+def may_open_annex(text: str) -> bool:
+    return len(text) < 100 and (reads_as_title(text) or bool(_ANNEX.match(text)))
 
 
 def is_last_clause(text: str) -> bool:

@@ -85,7 +85,8 @@ def read_page(html: str, is_download: bool = False) -> Source:
     titles = [*fields.titles_in(stated), *offered[:1], *shown]
     bare = _BEFORE_SITE_NAME.split(window_title)[0].strip()
     if len(bare) > 4 and not _NO_TITLE.search(bare):
-        titles.append(bare)
+        is_fuller = bool(shown) and fold(bare).endswith(fold(shown[0]))  # a headline may take several lines
+        titles.insert(len(titles) - is_fuller, bare)
     # Sites cut long titles short in their tags.
     titles = [
         title

@@ -16,9 +16,9 @@ _NEGATED_NAME = re.compile(r"\b(?:has|with|no|is)[-_][\w-]+")
 # An element so named is the site's whatever it says.
 _SITE_NAMES = {
     "bdsharebuttonbox", "breadcrumb", "breadcrumbs", "comments", "complementary", "consent", "contentinfo",
-    "cookie", "cookies", "copyright", "crumb", "crumbs", "dialog", "feedback", "menu", "modal", "nav",
-    "navbar", "navigation", "pagination", "popup", "qrcode", "recommend", "related", "share", "sharing",
-    "sidebar", "toolbar",
+    "cookie", "cookies", "copyright", "crumb", "crumbs", "dialog", "feedback", "marquee", "menu", "modal",
+    "nav", "navbar", "navigation", "pagination", "popup", "qrcode", "recommend", "related", "share",
+    "sharing", "sidebar", "toolbar",
 }  # fmt: skip
 # These also name parts of documents, so they count only with links or furniture inside.
 _EDGE_NAMES = {"footer", "foot", "bottom", "header", "banner", "aside", "side", "comment", "hot", "login"}
@@ -48,7 +48,8 @@ class Roles:
         self.stated: dict[str, str] = {}
         self._hide()
         self._mark_fields()
-        self.titles = self._find_titles([*titles, *fields.titles_in(self.stated)])
+        self.given_titles = [fold(title).rstrip(".…") for title in [*titles, *fields.titles_in(self.stated)]]
+        self.titles = self._find_titles()
         self._mark_related()
         self._mark_named()
         self._mark_copies()
@@ -96,16 +97,15 @@ class Roles:
                 for place in places[box.start : box.end]:
                     self.all[place] = Role.FIELD
 
-    def _find_titles(self, titles: list[str]) -> list[int]:
+    def _find_titles(self) -> list[int]:
         """The lines that say what the page's tags give as its title, which may end with the site's name."""
-        folded = [fold(title).rstrip(".…") for title in titles]
         return [
             place
             for place, block in enumerate(self.blocks)
             if self.all[place] in (Role.PLAIN, Role.PROSE, Role.LINK)
             and 4 < len(block.text) < 300
             and not block.text.endswith("。")
-            and any(_is_same_title(fold(block.text), title) for title in folded)
+            and any(_is_same_title(fold(block.text), title) for title in self.given_titles)
         ]
 
     def _mark_related(self) -> None:

@@ -172,6 +172,8 @@ class Selection:
             return self.roles[place] in _TEXT or self._is_linked_heading(place)
         block = self.blocks[place]
         is_first_heading = block.level is not None and place == self.core.start - 1
+        if self.roles[place] == Role.PLAIN and self._is_title_broken_after(place):
+            return True
         return self.roles[place] in (Role.PLAIN, Role.PROSE) and (
             is_first_heading or may_head_document(block.text)
         )
@@ -179,7 +181,12 @@ class Selection:
     def _belongs_above_title(self, place: int) -> bool:
         if self.roles[place] not in (Role.PLAIN, Role.ROW, Role.HIDDEN):
             return False
-        return place in self.home or bool(MASTHEAD.search(self.blocks[place].text[-10:]))
+        is_masthead = bool(MASTHEAD.search(self.blocks[place].text[-10:]))
+        return place in self.home or is_masthead or self._is_title_broken_after(place)
+
+    def _is_title_broken_after(self, place: int) -> bool:
+        joined = fold(self.blocks[place].text + self.blocks[place + 1].text)
+        return any(joined in title for title in self.roles.given_titles)
 
     def _ends_menu(self, place: int) -> bool:
         return (
@@ -205,7 +212,7 @@ class Selection:
         for place in range(last + 1, self.extent.stop):
             text = self.blocks[place].text
             is_annex = bool(OPENS_PART.match(text)) and roles[place] == Role.LINK
-            if roles[place] == Role.ATTACHMENT or is_annex:
+            if place in self.core and (roles[place] == Role.ATTACHMENT or is_annex):
                 body.append(place)
             elif self._ends_document(place):
                 is_cut_off = True

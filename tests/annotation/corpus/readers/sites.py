@@ -201,7 +201,7 @@ def widgets_around(title, paragraphs):
     """Words that no list of a site's phrases could know, in elements beside the text's own."""
     return page(
         title,
-        f'<ul>{MENU}</ul><div class="w"><h1>{title}</h1><div class="x">护眼底色</div><div class="y">昨天</div>'
+        f'<ul>{MENU}</ul><div class="w"><h1>{title}</h1><div class="x">护眼色</div><div class="y">昨天</div>'
         f'<div class="z">{each(paragraphs)}</div><div class="k">本页对您有帮助吗</div>'
         '<div class="m"><div>温馨提示</div><div>本站内容仅供参考，请以纸质文本为准。</div></div></div>',
     )

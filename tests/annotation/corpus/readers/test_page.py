@@ -62,6 +62,37 @@ def test_a_cover_notice_in_an_element_of_its_own_stays():
     assert texts(read(page(title, body))) == [title, *cover, *enclosure]
 
 
+@pytest.mark.parametrize(("title", "paragraphs"), [NOTICE, RULES], ids=["notice", "rules"])
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("<div><p>我局是市政府工作部门，内设八个科室。</p><p>一、办公时间</p></div>", ""),
+        ("<marquee>欢迎光临本站，请提出宝贵意见。</marquee>", ""),
+        ("", "<table><tr><td>财政局<td>电话 1234567<tr><td>中山路1号<td>a@example.org</table>"),
+        ("", "<form><p>1.您对本文件是否满意？</p><p>2.请留下您的意见，谢谢。</p></form>"),
+        ("", '<div><a href="/1.pdf">一张图看懂新政策</a></div>'),
+    ],
+)
+def test_nothing_joins_above_the_title_or_below_the_close(title, paragraphs, above, below):
+    body = f'{above}<div><h1>{title}</h1><div class="a">{each(paragraphs)}</div></div>{below}'
+    assert texts(read(page(title, body))) == [title, *paragraphs]
+
+
+def test_an_annex_below_the_signature_joins():
+    title, paragraphs = NOTICE
+    annex = "<p>附件</p><table><tr><td>招聘<td>卫生局<tr><td>拨款<td>财政局</table>"
+    source = read(page(title, f'<div class="a">{each(paragraphs)}</div><div class="b">{annex}</div>'))
+    assert texts(source) == [*paragraphs, "附件", "招聘\t卫生局", "拨款\t财政局"]
+
+
+def test_a_headline_in_two_lines_is_one_title():
+    title, paragraphs = NOTICE
+    headline = [title[:7], title[7:]]
+    source = read(page(f"{title}_云溪网", f"<div>{each(headline)}</div><div>{each(paragraphs)}</div>"))
+    assert texts(source) == [*headline, *paragraphs]
+    assert source.titles[0] == title
+
+
 def test_a_short_notice_stays_above_its_long_table():
     rows = "".join(f"<tr><td>第{n}类检查项目</td><td>{n}0元</td></tr>" for n in range(1, 60))
     source = read(page("", f"<div><p>{OPENING}</p><p>收费一览</p><div><table>{rows}</table></div></div>"))
