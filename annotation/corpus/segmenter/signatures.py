@@ -20,7 +20,8 @@ _RELEASE = r"[(（](?:此件|本文|本件|联系|[^()（）\n]{0,6}公开)[^()�
 _CANDIDATE = re.compile(rf"(?=[12１２一二(（])(?:(?P<date>{CHINESE_DATE}|{NUMERIC_DATE})|{_RELEASE})|\Z")
 _DATE_IN_SENTENCE = re.compile(
     rf"(?![^\S\n]*{YEAR})[^\S\n]*(?:[，。、；）)至到起前后止的在由对向将以之底末初份\-—～~]|\d|[发公颁]布|[印下]发|通过|批准|施行|实施|修[订正改]"
-    r"|第|召开|开始|[上下]午|期间|经|制定|作出|出台|完成)"
+    r"|第|召开|开始|[上下]午|期间|经|制定|作出|出台|完成"
+    r"|[^\s。(（]{0,60}(?:[发公颁]布|通过|批准|[印下]发|制定|修[订正改]|施行|实施)的|[^\n。]{0,300}(?:废止|失效)。)"
 )
 _ENDS_LINE = re.compile(LINE_END)
 _AFTER_SIGNATURE = re.compile(rf"\s*(?:\Z|{_RELEASE}|附\s*[件录表：:]|抄\s*送|主题词)")
@@ -120,7 +121,12 @@ def _signature(sheet: Sheet, candidate: re.Match[str], floor: int) -> Signature 
     elif is_signed:
         is_found = is_announced or (starts_line and bool(_ENDS_LINE.match(text, candidate.end())))
     else:
-        is_found = is_announced and (is_last or bool(annexes) or len(date) > 7) and text[end - 1] != "："
+        # After 本条例自……起施行。, a date is that of the rules that are replaced.
+        is_full = len(date) > 7 and not text.endswith(("起施行。", "起实施。"), 0, end)
+        is_alone = starts_line and bool(_ENDS_LINE.match(text, candidate.end()))
+        is_found = (
+            is_announced and (is_last or is_alone or is_full or bool(annexes)) and text[end - 1] != "："
+        )
         is_found = is_found and not re.match(
             r"[^\s。]{0,12}[，。]", text[candidate.end() : candidate.end() + 13]
         )

@@ -43,8 +43,9 @@ def test_a_signature_takes_its_notes_with_it(closing):
     assert units(RULES + closing) == ARTICLES
 
 
-def test_a_date_in_a_sentence_is_no_signature():
-    sentence = "即日施行。江州市民政局2012年3月1日发布的办法同时废止。"
+@pytest.mark.parametrize("issue", ["江州市民政局2012年3月1日", "2012年3月1日江州市民政局"])
+def test_a_date_in_a_sentence_is_no_signature(issue):
+    sentence = f"即日施行。{issue}发布的《高龄老年人生活补贴暂行办法》同时废止。"
     assert units(RULES.replace("即日施行。", sentence))[-1] == ("第二条", sentence)
 
 
