@@ -12,7 +12,8 @@ _MAX_LINE_HEADING = 160
 _MAX_RUN_IN_HEADING = 80
 _MAX_RUN_IN_CLAUSES = 60
 _MAX_RUN_IN_AMONG_HEADINGS = 110
-_MAX_ARTICLE_NAME = 40
+_MAX_ARTICLE_NAME = 30  # a longer line is the first of a wrapped rule
+_MAX_DIVISION_NAME = 40
 
 _SENTENCE_END = re.compile(r"[。！？；;]|[a-z]{3}[.!?]\s+\S")
 _PHRASE_END = re.compile(r"[。！？：；;]|:(?!\d|//)|(?<![ .][A-Z])[.!?](?: ?(?:—|--)|(?=\s|$))")
@@ -109,7 +110,7 @@ def _heading_length(line: str, marker: Marker, lost_paragraphs: bool) -> int:
     is_run_in = width(phrase) <= max_width and not phrase.endswith(("；", ";"))
     if lost_paragraphs:
         unmarked = _WORDS_BEFORE_SPACE.match(phrase) or _STOCK_HEADING_THEN_SENTENCE.match(phrase)
-        if not is_run_in or (_had_own_line(marker) and width(phrase) > _MAX_ARTICLE_NAME):
+        if not is_run_in or (_had_own_line(marker) and width(phrase) > _MAX_DIVISION_NAME):
             unmarked = unmarked or _STOCK_HEADING.match(phrase) or _WORDS_BEFORE_SUBJECT.match(phrase)
         if unmarked:
             return unmarked.end()
