@@ -30,7 +30,7 @@ _MASTHEAD = re.compile(r"(?:文\s*件|公\s*报|信息公开|政务公开|政\s*
 def read_pdf(data: bytes) -> Source:
     pages: list[Page] = []
     for sheet in read_sheets(data):
-        pages.append(lay_out(sheet, [page.gutter for page in pages[-2:] if page.gutter]))
+        pages.append(lay_out(sheet, pages[-2:]))
     garbled = {page.number for page in pages if _is_garbled(page)}
     for page in pages:
         page.rows = [] if page.number in garbled else page.rows
@@ -121,19 +121,7 @@ def _with_whole_table_rows(rows: list[Row], joiner: Joiner, running: list[str]) 
             if [text for text in texts if text] == [text for text in head if text]:
                 running.append(" ".join(texts))
                 continue
-            if (
-                len(above) == len(texts)
-                and not texts[0]
-                and any(
-                    rest
-                    and len(cell) > 0
-                    and cell[-1].right - cell[-1].left > 6 * cell[-1].size
-                    and not is_finished(cell[-1].text)
-                    and cell[-1].right > max(line.right for line in rest) - 1.5 * cell[-1].size
-                    and sum(map(bool, texts)) <= sum(map(bool, above))
-                    for cell, rest in zip(above, row.cells, strict=True)
-                )
-            ):
+            if _is_rest_of(above, row.cells):
                 for cell, rest in zip(above, row.cells, strict=True):
                     cell += rest
                 page = row.page
@@ -141,6 +129,20 @@ def _with_whole_table_rows(rows: list[Row], joiner: Joiner, running: list[str]) 
         kept.append(row)
         page = row.page
     return kept
+
+
+def _is_rest_of(above: list[list[Row]], cells: list[list[Row]]) -> bool:
+    """Whether a row has no first cell, and goes on with a cell above that breaks off at its full width."""
+    if len(above) != len(cells) or cells[0] or sum(map(bool, cells)) > sum(map(bool, above)):
+        return False
+    return any(
+        last.right - last.left > 6 * last.size
+        and not is_finished(last.text)
+        and last.right > max(line.right for line in rest) - 1.5 * last.size
+        for cell, rest in zip(above, cells, strict=True)
+        if rest
+        for last in cell[-1:]
+    )
 
 
 def _lines(paragraphs: list[list[Row]], joiner: Joiner, habits: Habits) -> list[Line]:

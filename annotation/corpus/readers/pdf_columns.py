@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import pairwise
 from statistics import median
 
@@ -9,10 +10,14 @@ from annotation.corpus.readers.pdf_pages import Sheet
 from annotation.corpus.readers.pdf_rows import Row, Run, bands, rows_of
 from annotation.corpus.readers.pdf_shapes import Box
 from annotation.corpus.readers.pdf_tables import take_tables
+from annotation.corpus.readers.pdf_wording import marker
 
 MIN_COLUMN = 9  # in ems
 MIN_FULL_COLUMN = 10  # in rows
 MAX_DIVISIONS = 3
+MAX_WATERMARKS = 40
+
+Place = tuple[float, float, float, float]  # a run without its glyphs
 
 
 @dataclass
@@ -25,10 +30,15 @@ class Page:
     rules: list[Box]
     pictured: float
     gutter: float | None  # where its second column starts
+    watermarks: set[Place]
 
 
-def lay_out(sheet: Sheet, known: list[float]) -> Page:
-    """A last page has too few rows to show its columns, so it needs the gutters `known` from those before."""
+def lay_out(sheet: Sheet, before: list[Page]) -> Page:
+    """A page that is partly empty may not show its columns or its watermark, but those `before` it do."""
+    known = [page.gutter for page in before if page.gutter]
+    watermarks = _watermarks(sheet.runs).union(*(page.watermarks for page in before))
+    sheet.stamps += [run for run in sheet.runs if run[:4] in watermarks]
+    sheet.runs = [run for run in sheet.runs if run[:4] not in watermarks]
     stamps = [rows_of([run])[0].text if _is_level(run) else run.text for run in sheet.stamps]
     tables = take_tables(sheet)
     if numbers := _line_numbers(sheet.runs):
@@ -47,7 +57,24 @@ def lay_out(sheet: Sheet, known: list[float]) -> Page:
             rows += block
     second = [row.left - 0.55 * row.size for row in rows if row.column[:1] == (1,)]
     gutter = min(second) if len(second) > MIN_FULL_COLUMN else None
-    return Page(sheet.number, sheet.width, sheet.height, rows, stamps, sheet.rules, sheet.pictured, gutter)
+    return Page(
+        sheet.number, sheet.width, sheet.height, rows, stamps, sheet.rules, sheet.pictured, gutter, watermarks
+    )
+
+
+def _watermarks(runs: list[Run]) -> set[Place]:
+    """Large type that is printed across other words, in whatever colour."""
+    words = [run for run in runs if len(run.glyphs) > 3]
+    return {
+        mark[:4]
+        for mark in nlargest(MAX_WATERMARKS, runs, key=lambda run: run.size)
+        if any(
+            mark.size > 1.6 * run.size
+            and 0 < mark.baseline - run.baseline + 0.3 * run.size < 0.7 * mark.size
+            and min(mark.right, run.right) - max(mark.left, run.left) > 1.5 * run.size
+            for run in words
+        )
+    }
 
 
 def _is_level(run: Run) -> bool:
@@ -97,11 +124,13 @@ def _columns(
 
 
 def _gutters(runs: list[Run]) -> list[float]:
-    """Just left of where lines of prose start far from the margin. Those that divide most lines first."""
+    """Just left of where prose or its numbers start far from the margin. The least crossed come first."""
     prose = [run for run in runs if _is_prose(run)]
     margin = min((run.left for run in prose), default=0)
     starts = Counter(
-        round(run.left - 0.55 * run.size) for run in prose if run.left - margin > MIN_COLUMN * run.size
+        round(run.left - 0.55 * run.size)
+        for run in runs
+        if run.left - margin > MIN_COLUMN * run.size and (_is_prose(run) or marker(f"{run.text} "))
     )
     gutters = [gutter for gutter, _count in starts.most_common(6)]
     return sorted(gutters, key=lambda x: (sum(run.left < x < run.right for run in runs) // 3, x))
@@ -161,6 +190,17 @@ def _are_columns(left: list[Run], right: list[Run], gutter: float) -> bool:
         return False
     beside = second[0].baseline <= first[-1].baseline + 1 and first[0].baseline <= second[-1].baseline + 1
     # In an unruled table, the long cells have short ones beside them.
-    return (
-        beside and len(first) + len(second) > 3 and sum(map(_is_prose, left + right)) > len(left + right) / 3
+    is_mostly_prose = sum(map(_is_prose, left + right)) > (_count_cells(left) + _count_cells(right)) / 3
+    return beside and len(first) + len(second) > 3 and is_mostly_prose
+
+
+def _count_cells(runs: list[Run]) -> int:
+    """Justifying a narrow column makes a run of each word, and these count as one."""
+    return sum(
+        1
+        + sum(
+            after.left - run.right > 2 * run.size
+            for run, after in pairwise(sorted(band, key=lambda run: run.left))
+        )
+        for band in bands(runs)
     )

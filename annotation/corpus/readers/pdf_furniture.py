@@ -1,5 +1,6 @@
 """What is printed on the pages but is not the text: running lines, footnotes and contents."""
 
+import math
 import re
 import unicodedata
 from collections import defaultdict
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from annotation.corpus.readers.pdf_columns import Page
 from annotation.corpus.readers.pdf_rows import RAISED_DIGITS, Row
+from annotation.corpus.readers.pdf_wording import is_finished, marker
 
 EDGE = 0.17  # the share of a page's height, at its top and at its foot, in which running lines stand
 DEPTH = 3  # the most lines of a header or a footer
@@ -52,7 +54,7 @@ class _Edge(NamedTuple):
 
     def likenesses(self) -> Iterator[tuple[str, int]]:
         """What it would share with its fellows on other pages: all of it, or all but the page's number."""
-        text = _bare(self.text)[:300]
+        text = "\t".join(map(_bare, self.text[:300].split("\t")))
         yield text, 0
         for number in re.finditer(r"\d{1,6}", text):
             yield f"{text[: number.start()]}#{text[number.end() :]}", int(number[0]) - self.page.number
@@ -69,6 +71,8 @@ def take_running(pages: list[Page], body: float) -> list[str]:
     for at_top in (True, False):
         edges = [_edges(page, at_top, doomed) for page in pages]
         repeated = _repeated([edge for own in edges for edge in own], len(pages), body, pitch)
+        if at_top:
+            repeated |= _above_the_text(edges, body, pitch)
         for own in edges:
             # Nothing is a running line that has text between it and the edge.
             for depth, edge in enumerate(own):
@@ -128,6 +132,21 @@ def _repeated(edges: list[_Edge], page_count: int, body: float, pitch: float) ->
             elif len(repeats) >= max(0.8 * page_count, 3):
                 found |= repeats
     return found
+
+
+def _above_the_text(edges: list[list[_Edge]], body: float, pitch: float) -> set[int]:
+    """The ids of lines that stand higher than any page's text, as headers too few to repeat do."""
+    tops = (edge.distance for own in edges for edge in own if edge.clearance <= 1.25 * pitch)
+    top = min(tops, default=math.inf)
+    return {
+        id(edge)
+        for edge in (own[0] for own in edges[1:] if own)
+        if edge.distance < min(top - pitch, 0.1 * edge.page.height)
+        and edge.clearance > 1.6 * pitch
+        and edge.size <= body
+        and not (edge.rows[0].style.bold or marker(edge.text) or is_finished(edge.text))
+        and not _OPENS_A_PART.match(_bare(edge.text)[:300])
+    }
 
 
 def _is_running_alone(edge: _Edge, at_top: bool, body: float, pitch: float) -> bool:

@@ -117,6 +117,8 @@ class Habits:
         widest = SPACED if not is_open else 1.8 if is_lower else 1.22 if self._is_spaced_apart else 1.5
         if self._spacing(last, row) > widest:
             return False
+        if len(paragraph) == 1 and self._is_heading_over(last, row):
+            return False
         if is_open and _breaks_off(paragraph, row):
             return True
         if room > (1.6 if is_open else 0.45) or (len(paragraph) == 1 and _is_set_right(last)):
@@ -124,6 +126,16 @@ class Habits:
         if is_lower and not is_numbered and not is_chinese(last.text):
             return True
         return self._continues_full_row(paragraph, row)
+
+    def _is_heading_over(self, first: Row, row: Row) -> bool:
+        """A numbered heading may fill its line, so that only the next line's type or indent ends it."""
+        indent = round(_indent(row))
+        is_start = indent > 0 and self._is_start_indent(indent) and abs(row.left - first.left) < row.size / 2
+        is_other_type = is_chinese(first.text) and row.plain and _changes_type(first, row)
+        return bool(marker(first.text)) and (is_start or is_other_type)
+
+    def _is_start_indent(self, indent: int) -> bool:
+        return self._first_rows[indent] > 2 * self._wraps[indent]
 
     def _continues_heading(self, paragraph: list[Row], row: Row) -> bool:
         """Titles and headings are broken where it suits their sense, short of the margin."""
@@ -153,7 +165,7 @@ class Habits:
         shift = _indent(row) - _indent(last)
         is_usual_start = bool(kind and self._starts[kind, indent])
         is_wrap_indent = self._wraps[indent] >= 3 and not self._first_rows[indent]
-        is_start_indent = self._first_rows[indent] > 2 * self._wraps[indent]
+        is_start_indent = self._is_start_indent(indent)
         is_bold_edge = _changes_type(last, row) and (last.style.bold or (row.style.bold and row.plain))
         if shift > ALIGNED:
             if not is_first or shift > 9 or (kind and (finished or is_usual_start)):

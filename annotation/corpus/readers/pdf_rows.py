@@ -167,7 +167,7 @@ def _once(glyphs: list[Glyph]) -> list[Glyph]:
     for glyph in glyphs[1:]:
         last = kept[-1]
         is_again = glyph.text == last.text and glyph.left - last.left < 0.3 * (last.right - last.left)
-        if not is_again or (glyph[:3] == last[:3] and glyph.text in "ftl" and not glyph.space):
+        if not is_again or (glyph[:3] == last[:3] and glyph.text in "ftl—" and not glyph.space):
             kept.append(glyph)
     return kept
 

@@ -9,7 +9,7 @@ from annotation.corpus.readers.pdf_rows import RAISED_DIGITS, WIDE, Row
 _NUMERAL = "[〇零一二三四五六七八九十百千]+"
 _MARKERS = re.compile(
     rf"(第(?:{_NUMERAL}|\d+)(?:[编章节]|部分))|(第(?:{_NUMERAL}|\d+)条)|({_NUMERAL}、)|([(（]{_NUMERAL}[)）])"
-    r"|(\d{1,3}[.．、](?!\d))|([(（]?\d{1,3}[)）])|(\d{1,2}(?:\.\d{1,2})+\.?\s)|([①-⒛])"
+    r"|(\d{1,3}[.．﹒、](?!\d))|([(（]?\d{1,3}[)）])|(\d{1,2}(?:\.\d{1,2})+\.?\s)|([①-⒛])"
     r"|(\(?(?:[a-z]|[ivx]{2,4})[).]\s)|((?:\(?[A-Z]|\(?[IVX]{2,5})[).]\s)|([•●◆■▪·◦–—-]\s|[•●◆■▪])"
     r"|((?i:article|section|sec\.|§|chapter|part|title|annex)\s[\dIVX]+[\d.]*(?:$|\s+[A-Z—–-]))|(附[件录表]\s?\d*(?:[：:]|$))"
 )

@@ -103,13 +103,47 @@ def test_headers_that_alternate_are_set_aside():
 
 @pytest.mark.parametrize(
     "mark",
-    [text("内部资料", 200, 500, 40, angle=45), text("内部资料", 200, 390, 48, state="0.8 g")],
-    ids=["slanted", "pale"],
+    [
+        text("内部资料", 200, 500, 40, angle=45),
+        text("内部资料", 200, 390, 18, state="0.8 g"),
+        text("内部资料", 200, 390, 60),
+    ],
+    ids=["slanted", "pale", "overprinted"],
 )
 def test_watermarks_are_set_aside(mark):
     source = read_pdf(pdf([page + mark for page in PAGES]))
     assert texts(source) == READ
     assert removed(source, Aside.RUNNING) == ["内部资料"]
+
+
+def test_a_header_that_is_printed_only_once_is_set_aside():
+    source = read_pdf(pdf([PAGES[0], text("某市人民政府公报", y=60) + PAGES[1]]))
+    assert source.lines == read_pdf(pdf(PAGES[:2])).lines
+
+
+def test_a_header_with_the_page_number_beside_another_number_is_set_aside():
+    headers = [text(f"L 119/{n}", y=80) + text("2021年第7期", 420, 80) for n in range(1, len(PAGES) + 1)]
+    assert texts(read_pdf(pdf([a + b for a, b in zip(headers, PAGES, strict=True)]))) == READ
+
+
+def test_a_heading_that_fills_its_line_ends_there():
+    paragraphs = [*[SENTENCE * 2] * 4, "二、建立两个清单，积极支持相关行业的企业复工和复产", SENTENCE * 2]
+    assert texts(read_pdf(pdf(pages_of(paragraphs)))) == paragraphs
+
+
+def test_punctuation_named_as_yi_syllables_is_restored_except_in_yi_text():
+    rows = [(0, "统筹规划\ua3ac分步实施\ua3ae"), (0, "\ua188\ua320\ua3ac")]
+    assert texts(read_pdf(pdf([column(rows)]))) == ["统筹规划，分步实施。", rows[1][1]]
+
+
+def test_a_last_page_with_a_few_rows_keeps_the_columns_of_the_page_before():
+    rows = list(wrapped(ARTICLES[:8], measure=20))
+    half = len(rows) // 2 - 2
+    first, second, third, fourth = (
+        column(part, x, size=11, pitch=18)
+        for x, part in ((65, rows[:half]), (310, rows[half:-3]), (65, rows[-3:-1]), (310, rows[-1:]))
+    )
+    assert texts(read_pdf(pdf([first + second, third + fourth]))) == READ[:8]
 
 
 def test_a_footnote_does_not_interrupt_its_paragraph():
@@ -146,6 +180,15 @@ def test_a_ruled_table_gives_its_rows_and_its_head_only_once():
     ]
 
 
+def test_a_table_row_that_a_page_break_cuts_is_joined():
+    first, second = [["序号", "任务"], ["1", "修建通往各个乡镇的"]], [["", "公路"], ["2", "治水"]]
+    assert texts(read_pdf(pdf([table(first, y=640), table(second)]))) == [
+        "序号\t任务",
+        "1\t修建通往各个乡镇的公路",
+        "2\t治水",
+    ]
+
+
 def test_a_page_printed_sideways_is_read():
     # Stroked, or turned text that no font can draw has no width, and PDFium drops it.
     turned = [f"0 0.7 -0.7 0 595 0 cm 1 Tr {page}" for page in PAGES]
@@ -156,10 +199,13 @@ def test_a_scan_with_recognised_text_is_read():
     assert texts(read_pdf(pdf([f"{PICTURE} 3 Tr {page}" for page in PAGES]))) == READ
 
 
-def test_a_scanned_last_page_is_named_among_the_notes():
-    source = read_pdf(pdf([*PAGES, PICTURE]))
-    assert texts(source) == READ
-    assert removed(source, Aside.NOTES) == [f"Page {len(PAGES) + 1} is a picture. Any text in it was not read."]
+@pytest.mark.parametrize("caption", [[], ["扫描生成"]])
+def test_a_scanned_last_page_is_named_among_the_notes(caption):
+    source = read_pdf(pdf([*PAGES, PICTURE + "".join(centred(words, 400) for words in caption)]))
+    assert texts(source) == READ + caption
+    assert removed(source, Aside.NOTES) == [
+        f"Page {len(PAGES) + 1} is a picture. Any text in it was not read."
+    ]
 
 
 @pytest.mark.parametrize(
