@@ -49,7 +49,8 @@ def read_document(name: str, data: bytes, encoding: str = "") -> Source:
         if source is None:
             text = clean(text)
             check_length(len(text), text.count("\n"))
-            return read_text("\n".join(line.rstrip() for line in text.split("\n")))
+            source = read_text("\n".join(line.rstrip() for line in text.split("\n")))
+            return _with_text(furniture.strip(fields.strip(source)))  # it may be copied from a page
     return _with_text(furniture.strip(fields.strip(pkulaw.strip(_cleaned(source)))))
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from annotation.corpus.segmenter.source import Aside, Removed, Source
+from annotation.corpus.segmenter.source import Aside, Line, Removed, Source
 
 HEAD_LINES = 40
 _LONGEST = 250
@@ -120,6 +120,11 @@ def strip(source: Source) -> Source:
                 found.add(place)
     return replace(
         source,
-        lines=[line for place, line in enumerate(source.lines) if place not in found],
+        lines=trimmed([line for place, line in enumerate(source.lines) if place not in found]),
         removed=source.removed + [Removed(Aside.NAVIGATION, source.lines[at].text) for at in sorted(found)],
     )
+
+
+def trimmed(lines: list[Line]) -> list[Line]:
+    filled = [place for place, line in enumerate(lines) if line.text.strip()]
+    return lines[filled[0] : filled[-1] + 1] if filled else []

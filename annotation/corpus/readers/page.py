@@ -82,7 +82,7 @@ def read_page(html: str, is_download: bool = False) -> Source:
     _check_is_document(root, roles, body, window_title, is_download)
     stated |= roles.stated
     shown = [blocks[selection.title].text] if selection.title is not None else []
-    titles = [*fields.titles_in(stated), *offered[:1], *shown]
+    titles = [*fields.titles_in(stated), *(title.partition(" | ")[0] for title in offered[:1]), *shown]
     bare = _BEFORE_SITE_NAME.split(window_title)[0].strip()
     if len(bare) > 4 and not _NO_TITLE.search(bare):
         is_fuller = bool(shown) and fold(bare).endswith(fold(shown[0]))  # a headline may take several lines

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from annotation.corpus.readers import fields
-from annotation.corpus.readers.furniture import HEAD_LINES, is_prose
+from annotation.corpus.readers.furniture import HEAD_LINES, is_prose, trimmed
 from annotation.corpus.segmenter.source import Aside, Line, Removed, Source
 from annotation.corpus.text import fold
 
@@ -61,7 +61,7 @@ def strip(source: Source) -> Source:
             stated.setdefault(label, value)
     lines, removed = _without_additions(source.lines)
     source = fields.strip(Source(lines, source.removed + removed, stated, source.titles), Aside.DATABASE)
-    return _without_second_title(replace(source, lines=_trimmed(source.lines)))
+    return _without_second_title(replace(source, lines=trimmed(source.lines)))
 
 
 def _without_additions(lines: list[Line]) -> tuple[list[Line], list[Removed]]:
@@ -112,11 +112,6 @@ def _is_advertisement(text: str) -> bool:
     )
 
 
-def _trimmed(lines: list[Line]) -> list[Line]:
-    filled = [place for place, line in enumerate(lines) if line.text.strip()]
-    return lines[filled[0] : filled[-1] + 1] if filled else []
-
-
 def _without_second_title(source: Source) -> Source:
     """The database heads the text with its own form of the title, such as 某某法(2019修正)."""
     if not source.lines or len(source.lines[0].text) > 300:
@@ -127,4 +122,4 @@ def _without_second_title(source: Source) -> Source:
     if not title or not any("".join(texts[at : at + 4]).startswith(fold(title)) for at in range(4)):
         return source
     removed = [*source.removed, Removed(Aside.DATABASE, first.text)]
-    return Source(_trimmed(rest), removed, source.stated, list(dict.fromkeys([title, *source.titles])))
+    return Source(trimmed(rest), removed, source.stated, list(dict.fromkeys([title, *source.titles])))

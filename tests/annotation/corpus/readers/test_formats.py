@@ -27,7 +27,14 @@ def test_a_named_encoding_is_used(name):
     assert read_document(name, content.encode("big5"), "big5").text == text
 
 
-def test_plain_text_keeps_its_box_of_fields_and_states_them():
+def test_a_text_file_copied_from_a_page_loses_the_sites_lines():
+    above = "当前位置：首页 > 政策\n索引号：000/2021-1\n发布机构：云溪市人民政府"
+    source = read_document("a.txt", f"{above}\n\n{TEXT}\n\n【打印本页】【关闭窗口】".encode())
+    assert source.text == TEXT
+    assert source.stated["发布机构"] == "云溪市人民政府"
+
+
+def test_text_from_a_table_keeps_its_box_of_fields_and_states_them():
     text = f"索引号：000/2021-1\n发文字号：云政发〔2021〕12号\n{TEXT}"
     source = read_text(text)
     assert source.text == text
