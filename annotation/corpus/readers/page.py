@@ -59,7 +59,8 @@ def read_saved_page(data: bytes, encoding: str = "") -> Source:
 
 def decode_page(data: bytes, encoding: str = "") -> str:
     """What a page declares is only one more candidate: crawlers save pages as UTF-8 and leave the tag."""
-    if not encoding and (declared := html_body_declared_encoding(data)) in _ONLY_IF_DECLARED:
+    declared = html_body_declared_encoding(data[:8192] + b"\n")  # it panics on bytes that end at "<meta"
+    if not encoding and declared in _ONLY_IF_DECLARED:
         candidates = [*DETECTED_ENCODINGS, declared]
         found = chardet.detect(
             data, max_bytes=len(data), include_encodings=candidates, no_match_encoding="utf-8"

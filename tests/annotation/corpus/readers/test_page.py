@@ -211,6 +211,10 @@ def test_other_encodings_are_read_where_the_page_declares_them(encoding, text):
     assert texts(read_document("a.html", page("", each([text]), head).encode(encoding))) == [text]
 
 
+def test_a_page_cut_off_inside_a_tag_is_read():
+    assert texts(read(f"<p>{OPENING}</p><meta")) == [OPENING]
+
+
 @pytest.mark.parametrize("name", ["a.mht", "a.doc"])
 def test_a_page_is_read_from_mhtml(name):
     data = (
