@@ -163,8 +163,9 @@ def _zones(runs: list[Run], gutter: float, is_known: bool) -> list[list[list[Run
 def _spans(band: list[Run], gutter: float) -> bool:
     """So does an entry in a list of contents, which has only its page on the far side."""
     beyond = [run for run in band if run.right > gutter]
-    is_entry = len(band) > len(beyond) == 1 and len(beyond[0].glyphs) < 4 and beyond[0].text.isdecimal()
-    return is_entry or any(run.left < gutter for run in beyond)
+    if len(band) > len(beyond) == 1 and beyond[0].left - gutter > MIN_COLUMN * beyond[0].size:
+        return beyond[0].text.isdecimal()
+    return any(run.left < gutter for run in beyond)
 
 
 def _wraps_at(runs: list[Run], gutter: float) -> bool:

@@ -138,15 +138,17 @@ def _above_the_text(edges: list[list[_Edge]], body: float, pitch: float) -> set[
     """The ids of lines that stand higher than any page's text, as headers too few to repeat do."""
     tops = (edge.distance for own in edges for edge in own if edge.clearance <= 1.25 * pitch)
     top = min(tops, default=math.inf)
-    return {
-        id(edge)
-        for edge in (own[0] for own in edges[1:] if own)
+    above = [
+        edge
+        for edge in (own[0] for own in edges if own)
         if edge.distance < min(top - pitch, 0.1 * edge.page.height)
         and edge.clearance > 1.6 * pitch
         and edge.size <= body
         and not (edge.rows[0].style.bold or marker(edge.text) or is_finished(edge.text))
         and not _OPENS_A_PART.match(_bare(edge.text)[:300])
-    }
+    ]
+    # On the first page alone, it may be the title.
+    return set(map(id, above)) if any(edge.page.number > 1 for edge in above) else set()
 
 
 def _is_running_alone(edge: _Edge, at_top: bool, body: float, pitch: float) -> bool:

@@ -168,6 +168,8 @@ class Habits:
         is_start_indent = self._is_start_indent(indent)
         is_bold_edge = _changes_type(last, row) and (last.style.bold or (row.style.bold and row.plain))
         if shift > ALIGNED:
+            if is_first and not (finished or kind) and _indent(last) < ALIGNED and _is_centred(row):
+                return True
             if not is_first or shift > 9 or (kind and (finished or is_usual_start)):
                 return False
             hangs = bool(marker(last.text)) and abs(row.left - last.hang) < 0.3 * row.size

@@ -80,6 +80,12 @@ def test_a_title_of_two_rows_is_one_heading():
     assert source.titles == [source.lines[0].text]
 
 
+def test_a_centred_line_that_wraps_is_rejoined():
+    rows = ["2017年12月12日某某市第十七届人民代表大会常务委员会第", "六次会议通过"]
+    page = centred(rows[0], 110) + centred(rows[1], 138) + column(wrapped(ARTICLES[:4]), y=166)
+    assert texts(read_pdf(pdf([page]))) == ["".join(rows), *READ[:4]]
+
+
 def test_type_printed_twice_for_boldness_and_radicals_read_as_ordinary_characters():
     page = text("⼈⺠政府") + text("⼈⺠政府", LEFT + 0.4) + column(wrapped([SENTENCE]), y=140)
     assert texts(read_pdf(pdf([page]))) == ["人民政府", SENTENCE]
@@ -116,8 +122,9 @@ def test_watermarks_are_set_aside(mark):
     assert removed(source, Aside.RUNNING) == ["内部资料"]
 
 
-def test_a_header_that_is_printed_only_once_is_set_aside():
-    source = read_pdf(pdf([PAGES[0], text("某市人民政府公报", y=60) + PAGES[1]]))
+@pytest.mark.parametrize("first", ["", text("市政府文件", y=60)], ids=["second page", "both pages"])
+def test_a_header_that_is_printed_only_once_is_set_aside(first):
+    source = read_pdf(pdf([first + PAGES[0], text("某市人民政府公报", y=60) + PAGES[1]]))
     assert source.lines == read_pdf(pdf(PAGES[:2])).lines
 
 
@@ -169,6 +176,17 @@ def test_two_columns_are_read_one_after_the_other():
         column(part, x, 150, size=11, pitch=18) for x, part in ((65, rows[:half]), (310, rows[half:]))
     )
     assert texts(read_pdf(pdf([page]))) == ["某市公共数据管理办法", *READ[:8]]
+
+
+def test_contents_above_two_columns_keep_their_page_numbers():
+    entries = "".join(
+        text(name + "." * 6, 65, y, 11) + text(str(page), 524, y, 11)
+        for name, y, page in (("总则", 110, 1), ("管理", 128, 1), ("附则", 146, 1))
+    )
+    rows = list(wrapped(ARTICLES[:8], measure=20))
+    half = len(rows) // 2
+    body = "".join(column(part, x, 170, 11, 18) for x, part in ((65, rows[:half]), (310, rows[half:])))
+    assert texts(read_pdf(pdf([centred("目录", 90, 11) + entries + body]))) == READ[:8]
 
 
 def test_a_ruled_table_gives_its_rows_and_its_head_only_once():
