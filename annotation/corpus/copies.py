@@ -62,6 +62,8 @@ def is_copy(text: str, fields: Mapping[str, str], other: str, other_fields: Mapp
     """The fields are `title`, `issuer`, `number`, `date` and `signed`: the date in the text itself."""
     if any(_conflict(name, fields.get(name, ""), other_fields.get(name, "")) for name in _NAMING):
         return False
+    if text == other:
+        return True
     clauses, other_clauses = _clauses(text), _clauses(other)
     changed, unshared = zip(
         _differences(clauses, other_clauses), _differences(other_clauses, clauses), strict=True

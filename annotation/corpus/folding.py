@@ -1,7 +1,6 @@
 """Counting each document once: an import's copies are folded into the first of their kind."""
 
 from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
 from pathlib import PurePosixPath
 
 from django.db.models import QuerySet
@@ -18,7 +17,6 @@ class Folder:
     def __init__(self, batch: Import, spared_keys: Collection[str]) -> None:
         self._spared = spared_keys
         self._index: copies.Index[int] = copies.Index()
-        self._read = lru_cache(maxsize=500)(_read)
         self.folded = 0
         sketched = batch.project.documents.filter(sketch__isnull=False).order_by("pk")
         self.new = list(_sketches(sketched.filter(batch=batch)))
@@ -41,8 +39,12 @@ class Folder:
         self.folded += len(found)
 
     def _copies(self, pk: int, other: int) -> bool:
-        key, text, fields = self._read(pk)
-        _key, other_text, other_fields = self._read(other)
+        key, text, fields = _read(pk)
+        _key, other_text, other_fields = _read(other)
+        if text != other_text:
+            fields["signed"], other_fields["signed"] = (
+                describe(Source.of(each)).date for each in (text, other_text)
+            )
         return key not in self._spared and copies.is_copy(text, fields, other_text, other_fields)
 
 
@@ -53,7 +55,7 @@ def _sketches(documents: QuerySet[Document]) -> Iterator[tuple[int, list[int]]]:
 def _read(document_id: int) -> tuple[str, str, dict[str, str]]:
     wholes = Unit.objects.filter(document=document_id, is_whole=True, replaced=False)
     key, text, *values = wholes.values_list("key", "text", *metadata.COLUMNS)[0]
-    fields = metadata.merge(values) | {"signed": describe(Source.of(text)).date}
+    fields = metadata.merge(values)
     if fields.get("title") == PurePosixPath(fields.get("file", "")).stem:  # it stands in for a missing title
         del fields["title"]
     return key, text, fields

@@ -19,6 +19,7 @@ ASIDE_NAMES = {
     Aside.DATABASE: _("The database's own lines"),
     Aside.FIELDS: _("Box of metadata"),
     Aside.NOTES: _("Notes"),
+    Aside.UNREAD: _("Pages that could not be read"),
     Aside.TITLE: _("Title"),
     Aside.CONTENTS: _("Contents"),
     Aside.COVER: _("Cover notice"),

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from django.db.models import Expression, F, Func, Model, Q, QuerySet, TextField, Value
+from django.db.models import Exists, Expression, F, Func, Model, OuterRef, Q, QuerySet, TextField, Value
 from django.db.models.functions import Coalesce
 
-from annotation.corpus.models import STANDARD_FIELDS, SearchText, Unit
+from annotation.corpus.models import STANDARD_FIELDS, Unit
 
 Rows = TypeVar("Rows", bound=QuerySet[Any])
 
@@ -43,10 +43,10 @@ def read_terms(query: str) -> list[Term]:
     return terms
 
 
-def has_words(terms: Sequence[Term], column: str = "search_text__words") -> Q:
+def has_words(terms: Sequence[Term]) -> Q:
     condition = Q()
     for term in terms:
-        found = Q(*((f"{column}__contains", words) for words in term.alternatives), _connector=Q.OR)
+        found = Q(*(("search_text__words__contains", words) for words in term.alternatives), _connector=Q.OR)
         condition &= found if term.wanted else ~found
     return condition
 
@@ -55,10 +55,9 @@ def documents_with_words(terms: Sequence[Term]) -> Q:
     """In the text, or in the title, which a table may give apart from it."""
     condition = Q()
     for term in terms:
-        texts = SearchText.objects.filter(has_words([Term(term.alternatives, True)], "words"))
-        wholes = Unit.objects.filter(pk__in=texts.values("unit"), is_whole=True, replaced=False)
+        wholes = Unit.objects.filter(document=OuterRef("pk"), is_whole=True, replaced=False)
         titled = Q(*(("title__icontains", words) for words in term.alternatives), _connector=Q.OR)
-        found = titled | Q(pk__in=wholes.values("document"))
+        found = titled | Q(Exists(wholes.filter(has_words([Term(term.alternatives, True)]))))
         condition &= found if term.wanted else ~found
     return condition
 

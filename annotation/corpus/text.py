@@ -15,13 +15,19 @@ DETECTED_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030"]
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def decode(data: bytes, encoding: str = "") -> str:
-    encoding = encoding or str(
-        chardet.detect(
-            data, max_bytes=len(data) + 1, include_encodings=DETECTED_ENCODINGS, no_match_encoding="utf-8"
-        )["encoding"]
-        or "utf-8"
+def encoding_of(data: bytes, declared: str = "") -> str:
+    """What a file declares is only one more candidate: crawlers save pages as UTF-8 and leave the tag."""
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=[*DETECTED_ENCODINGS, declared or "utf-8"],
+        no_match_encoding=declared or "utf-8",
     )
+    return found["encoding"] or "utf-8"
+
+
+def decode(data: bytes, encoding: str = "") -> str:
+    encoding = encoding or encoding_of(data)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except LookupError as error:

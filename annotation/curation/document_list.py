@@ -44,7 +44,10 @@ def show(request: HttpRequest, member: Member) -> HttpResponse:
     if form.is_valid():
         tally, state = counting.tally(form.documents("")), form.cleaned_data["state"]
         documents = form.documents().select_related("copy_of").defer("marks", "sketch").order_by("number")
-        page = Paginator(documents, PAGE_SIZE).get_page(request.GET.get("page"))
+        paginator = Paginator(documents, PAGE_SIZE)
+        if not form.cleaned_data["reason"]:  # counting again would repeat the search
+            paginator.count = tally.by_state[state] if state else tally.total
+        page = paginator.get_page(request.GET.get("page"))
         units = _unit_counts([document.pk for document in page])
         context |= {
             "page": page,

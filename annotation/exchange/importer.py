@@ -13,6 +13,7 @@ from annotation.corpus import metadata
 from annotation.corpus.documents import DocumentWriter, Text
 from annotation.corpus.folding import Folder
 from annotation.corpus.models import VISIBLE, Import, Original, Unit
+from annotation.corpus.segmenter import Aside
 from annotation.exchange import batches, judgements
 from annotation.exchange.gathering import Gathering
 from annotation.exchange.label_matching import LabelMatcher
@@ -64,6 +65,7 @@ class Importer:
             for unit_ids in chunks(documents.replaced_unit_ids, 500):
                 Unit.objects.filter(pk__in=unit_ids).update(retired=True, replaced=True)
             Import.objects.filter(pk=self.batch.pk).update(state=Import.State.SHOWN)
+        self.counts["with_unread"] = self.batch.units.filter(aside=Aside.UNREAD).count()
         self.counts["units"] = self.batch.units.filter(is_passage=True, retired=False).count()
         return self.counts
 

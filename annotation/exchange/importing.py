@@ -76,6 +76,7 @@ def _summary(counts: Counter[str]) -> str:
         "units": _("Units added: %d."),
         "documents": _("Documents read: %d."),
         "copies": _("Of these, copies of another, which are not counted: %d."),
+        "with_unread": _("Documents with some pages that are pictures, and were not read: %d."),
         "known_files": _("Files already in the project: %d."),
         "left_out": _("Files left out: %d."),
         "described": _("Documents given metadata from a table: %d."),

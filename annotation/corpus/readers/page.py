@@ -4,7 +4,6 @@ import codecs
 import email
 import re
 
-import chardet
 from django.utils.translation import gettext as _
 from w3lib.encoding import html_body_declared_encoding
 
@@ -13,7 +12,7 @@ from annotation.corpus.readers.blocks import Block
 from annotation.corpus.readers.roles import Role, Roles
 from annotation.corpus.readers.selection import Selection
 from annotation.corpus.segmenter.source import Aside, Removed, Source
-from annotation.corpus.text import DETECTED_ENCODINGS, decode, fold
+from annotation.corpus.text import decode, encoding_of, fold
 from policyhub.core.errors import Refusal
 
 _GOVERNMENT_META = ("ArticleTitle", "PubDate", "ContentSource", "SiteName", "ColumnName", "Url")
@@ -37,7 +36,8 @@ _ERROR = re.compile(
     r"^(?:出错|错误提示|安全验证|用户登录)",
     re.I,
 )
-_ONLY_IF_DECLARED = ("big5hkscs", "cp1252")
+_BELIEVED = ("gb18030", "big5hkscs", "cp1252")
+_BYTES_A_STRAY = 500  # outside ASCII
 _SHORT = 400  # characters: no error page says more
 _NEXT_TO_NOTHING = 20
 
@@ -58,15 +58,14 @@ def read_saved_page(data: bytes, encoding: str = "") -> Source:
 
 
 def decode_page(data: bytes, encoding: str = "") -> str:
-    """What a page declares is only one more candidate: crawlers save pages as UTF-8 and leave the tag."""
+    """Sites cut the titles in their side columns in mid-character, so a few stray bytes may pass."""
+    if encoding:
+        return decode(data, encoding)
     declared = html_body_declared_encoding(data[:8192] + b"\n")  # it panics on bytes that end at "<meta"
-    if not encoding and declared in _ONLY_IF_DECLARED:
-        candidates = [*DETECTED_ENCODINGS, declared]
-        found = chardet.detect(
-            data, max_bytes=len(data), include_encodings=candidates, no_match_encoding="utf-8"
-        )
-        encoding = found["encoding"] or ""
-    return decode(data, encoding)
+    encoding = encoding_of(data, declared if declared in _BELIEVED else "")
+    text = data.decode(encoding, "replace").removeprefix("\ufeff")
+    is_sound = text.count("\ufffd") * _BYTES_A_STRAY <= len(data.translate(None, bytes(range(128))))
+    return text if is_sound else decode(data, encoding)
 
 
 def read_page(html: str, is_download: bool = False) -> Source:

@@ -46,7 +46,8 @@ def read_pdf(data: bytes) -> Source:
     lines = _lines(paragraphs, joiner, habits)
     removed = [Removed(Aside.RUNNING, text) for text in dict.fromkeys(running)]
     removed += [Removed(Aside.CONTENTS, text) for text in contents]
-    removed += [Removed(Aside.NOTES, text) for text in (*map(joiner.join, notes), *unread)]
+    removed += [Removed(Aside.NOTES, text) for text in map(joiner.join, notes)]
+    removed += [Removed(Aside.UNREAD, text) for text in unread]
     return Source(lines, removed, titles=_titles(paragraphs, lines, read_title(data)))
 
 

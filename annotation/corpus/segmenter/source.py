@@ -14,6 +14,7 @@ class Aside(StrEnum):
     DATABASE = "database"  # a legal database's citation lines and footers
     FIELDS = "fields"  # a box of metadata
     NOTES = "notes"  # footnotes and comments
+    UNREAD = "unread"  # says which pages are pictures
     TITLE = "title"  # the title, with the masthead and number around it
     CONTENTS = "contents"
     COVER = "cover"  # a notice that only hands over its enclosure

@@ -211,6 +211,17 @@ def test_other_encodings_are_read_where_the_page_declares_them(encoding, text):
     assert texts(read_document("a.html", page("", each([text]), head).encode(encoding))) == [text]
 
 
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
+def test_half_a_character_in_a_menu_does_no_harm_but_a_damaged_page_is_refused(encoding):
+    def with_strays(count):
+        html = page(NOTICE[0], each(NOTICE[1] * 3), f'<meta charset="{encoding}">')
+        return html.encode(encoding) + b"<nav><a href=/>\xe4...</a></nav>" * count
+
+    assert texts(read_document("a.html", with_strays(1))) == NOTICE[1] * 3
+    with pytest.raises(Refusal, match="is not valid"):
+        read_document("a.html", with_strays(50))
+
+
 def test_a_page_cut_off_inside_a_tag_is_read():
     assert texts(read(f"<p>{OPENING}</p><meta")) == [OPENING]
 

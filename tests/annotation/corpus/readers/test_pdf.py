@@ -221,7 +221,7 @@ def test_a_scan_with_recognised_text_is_read():
 def test_a_scanned_last_page_is_named_among_the_notes(caption):
     source = read_pdf(pdf([*PAGES, PICTURE + "".join(centred(words, 400) for words in caption)]))
     assert texts(source) == READ + caption
-    assert removed(source, Aside.NOTES) == [
+    assert removed(source, Aside.UNREAD) == [
         f"Page {len(PAGES) + 1} is a picture. Any text in it was not read."
     ]
 
