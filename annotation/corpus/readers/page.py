@@ -36,7 +36,7 @@ _ERROR = re.compile(
     r"^(?:出错|错误提示|安全验证|用户登录)",
     re.I,
 )
-_BELIEVED = ("gb18030", "big5hkscs", "cp1252")
+_BELIEVED = {"gbk": "gb18030", "gb18030": "gb18030", "big5hkscs": "big5hkscs", "cp1252": "cp1252"}
 _BYTES_A_STRAY = 500  # outside ASCII
 _SHORT = 400  # characters: no error page says more
 _NEXT_TO_NOTHING = 20
@@ -62,7 +62,7 @@ def decode_page(data: bytes, encoding: str = "") -> str:
     if encoding:
         return decode(data, encoding)
     declared = html_body_declared_encoding(data[:8192] + b"\n")  # it panics on bytes that end at "<meta"
-    encoding = encoding_of(data, declared if declared in _BELIEVED else "")
+    encoding = encoding_of(data, _BELIEVED.get(declared or "", ""))
     text = data.decode(encoding, "replace").removeprefix("\ufeff")
     is_sound = text.count("\ufffd") * _BYTES_A_STRAY <= len(data.translate(None, bytes(range(128))))
     return text if is_sound else decode(data, encoding)
