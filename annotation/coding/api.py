@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db.models import BigIntegerField
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.decorators import api_view
@@ -19,11 +20,9 @@ from policyhub.core.access import Member, project_view
 from policyhub.core.database import writing
 from policyhub.core.models import ACTIVE_STATES, Job, Role
 
-LARGEST_ID = 2**63 - 1
-
 
 class SkipSerializer(serializers.Serializer):
-    item = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
+    item = serializers.IntegerField(min_value=1, max_value=BigIntegerField.MAX_BIGINT)
 
 
 class AnswerSerializer(SkipSerializer):

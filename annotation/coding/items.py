@@ -76,19 +76,20 @@ def follow_units(project: Project, unit_ids: Sequence[int]) -> None:
     for codebook in Codebook.objects.filter(project=project).visible():
         sample.hold_frontiers(codebook)
         draws = dict(codebook.draws.filter(ready=True).order_by("-pk").values_list("batch", "pk"))
-        changes, units_added = 0, False
+        changes, joined = 0, list[int]()
         for chunk in chunks(unit_ids, BATCH_SIZE):
             items = Item.objects.filter(codebook=codebook, unit__in=chunk)
             served = set(items.values_list("unit", flat=True))
             counted = Unit.objects.filter(pk__in=chunk, retired=False, **codebook.unit_filter)
             rows = []
             for pk, batch_id in counted.values_list("pk", "batch"):
-                units_added = True
                 if pk not in served and batch_id in draws:  # with no draw, `fill_queue` is yet to come
                     rows.append({"unit_id": pk, "draw_id": draws[batch_id], "random_key": random.random()})
             insert_rows(Item, rows, codebook_id=codebook.pk)
             changes += finals.settle(scheme_of(codebook), list(items.values_list("pk", flat=True)))
-        finals.announce(codebook, changes, units_added)
+            joined += items.filter(unit__retired=False).values_list("pk", flat=True)
+        sample.admit(codebook, joined)
+        finals.announce(codebook, changes, units_added=bool(joined))
 
 
 def settle_in_batches(

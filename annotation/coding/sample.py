@@ -1,5 +1,6 @@
 """The random sample: in each draw, the items whose random key lies below the draw's frontier."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -80,3 +81,24 @@ def declare(codebook: Codebook, batch: Import, sampled: Sequence[int], others: S
     for item_ids, key in (sampled, Random() * frontier), (others, Random() * (1 - frontier) + frontier):
         for chunk in chunks(item_ids, 500):
             Item.objects.filter(pk__in=chunk).update(draw=draw, random_key=key)
+
+
+def admit(codebook: Codebook, item_ids: Sequence[int]) -> None:
+    """Take in items that count from now on, or again. Call `hold_frontiers` before they do.
+
+    Their draw's frontier has moved without them, so it says nothing of how they came to be answered. If
+    one waits below it, they form a draw of their own, which reaches as far as they have been answered.
+    """
+    joining = defaultdict(list)
+    lowest: dict[int, float] = {}
+    for chunk in chunks(item_ids, 500):
+        rows = Item.objects.filter(pk__in=chunk).values_list("pk", "draw", "random_key", "vacancies")
+        for pk, draw_id, key, vacancies in rows:
+            joining[draw_id].append(pk)
+            if vacancies:
+                lowest[draw_id] = min(key, lowest.get(draw_id, key))
+    for draw in codebook.draws.filter(pk__in=lowest):
+        if lowest[draw.pk] < draw.frontier:
+            own = codebook.draws.create(batch_id=draw.batch_id, frontier=lowest[draw.pk], ready=True)
+            for chunk in chunks(joining[draw.pk], 500):
+                Item.objects.filter(pk__in=chunk).update(draw=own)

@@ -23,9 +23,13 @@ _HOLDERS_KEPT = 50  # of one hash: more would be boilerplate, and make the searc
 _MAX_CHANGED = 0.06
 _MAX_UNSHARED = (0.15, 0.3)
 _NAMING = ("title", "issuer", "number", "signed")
-_OPENING_LENGTH = 500
+_EXACT = ("number", "signed")
+_OPENING_LENGTH = 1500
 
-_AMENDED = re.compile("修[正订改]|amended|revised", re.IGNORECASE)
+_AMENDED = re.compile(
+    r"(?=((?:19|20)\d\d)年[^。]{0,150}?修[正订])|(?:amended|revised)\D{1,40}\d{0,2}\D{0,12}(\d{4})", re.I
+)
+_STAGE = re.compile("征求意见|草案|送审|试行|暂行|修[正订]|draft|revised|amended", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[。,.;:!?]")
 _NOT_A_LETTER = re.compile(r"[^\w。,.;:!?]+")
 
@@ -60,7 +64,13 @@ class Index(Generic[K]):
 
 def is_copy(text: str, fields: Mapping[str, str], other: str, other_fields: Mapping[str, str]) -> bool:
     """The fields are `title`, `issuer`, `number`, `date` and `signed`: the date in the text itself."""
-    if any(_conflict(name, fields.get(name, ""), other_fields.get(name, "")) for name in _NAMING):
+    # Sites shorten titles and issuers, which matters no more once the number and the day are the same.
+    is_same = all(
+        _letters(fields.get(name, "")) == _letters(other_fields.get(name, "")) != "" for name in _EXACT
+    )
+    if not is_same and any(
+        _conflict(name, fields.get(name, ""), other_fields.get(name, "")) for name in _NAMING
+    ):
         return False
     if text == other:
         return True
@@ -74,18 +84,23 @@ def is_copy(text: str, fields: Mapping[str, str], other: str, other_fields: Mapp
 
 
 def _may_be_versions(texts: Sequence[str], fields: Sequence[Mapping[str, str]]) -> bool:
-    """A site dates a notice by its posting, so its number counts for more; but an amended law keeps that."""
+    """An amended law keeps its number and date. A notice that is posted again keeps only its number."""
+    amendments = {max(map("".join, _AMENDED.findall(text, 0, _OPENING_LENGTH)), default="") for text in texts}
+    stages = {frozenset(_STAGE.findall(each["title"].lower())) for each in fields if "title" in each}
     years = {each["date"][:4] for each in fields if each.get("date")}
-    is_amended = any(_AMENDED.search(text, 0, _OPENING_LENGTH) for text in texts)
-    return len(years) > 1 and (is_amended or not all(each.get("number") for each in fields))
+    is_numbered = all(each.get("number") for each in fields)
+    return len(amendments) > 1 or len(stages) > 1 or (len(years) > 1 and not is_numbered)
 
 
 def _conflict(name: str, one: str, other: str) -> bool:
     if name == "number":  # its prefix is spelt in many ways, its figures in one
         figures = [list(map(int, re.findall(r"\d{1,9}", each))) for each in (one, other)]
         return all(figures) and figures[0] != figures[1]
-    one, other = ("".join(_clauses(each)) for each in (one, other))
-    return one not in other and other not in one
+    short, long = sorted(("".join(_clauses(each)) for each in (one, other)), key=len)
+    if name == "signed":
+        return not long.startswith(short)
+    rest = iter(long)
+    return not all(character in rest for character in short)  # 省政府 may stand for 浙江省人民政府
 
 
 def _differences(clauses: list[str], others: list[str]) -> tuple[float, float]:

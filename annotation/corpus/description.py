@@ -27,6 +27,7 @@ LEVEL_NAMES = {
     "city": _("Prefectural"),
     "county": _("County"),
 }
+SIGNING_FIELDS = ("date", "issuer", "number")  # a bare enclosure lacks them
 PLACE_FIELDS = ("province", "city", "level", "region")
 
 # English names hold commas and spaces, so those divide only Chinese ones.

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from django.db.models import QuerySet
 
 from annotation.corpus import copies, metadata
+from annotation.corpus.description import SIGNING_FIELDS
 from annotation.corpus.models import Document, Import, Unit
 from annotation.corpus.segmenter import Source, describe
 from policyhub.core.database import update_rows, writing
@@ -18,6 +19,7 @@ class Folder:
         self._spared = spared_keys
         self._index: copies.Index[int] = copies.Index()
         self.folded = 0
+        self.gained: dict[int, dict[str, str]] = {}  # what only a copy says, by the counted document's id
         sketched = batch.project.documents.filter(sketch__isnull=False).order_by("pk")
         self.new = list(_sketches(sketched.filter(batch=batch)))
         for pk, sketch in _sketches(sketched.visible().filter(copy_of=None)) if self.new else ():
@@ -29,6 +31,7 @@ class Folder:
             if first := next(
                 (other for other in self._index.candidates(sketch) if self._copies(pk, other)), 0
             ):
+                self._pass_on(pk, first)
                 found[pk] = {"state": Document.State.COPY.value, "copy_of_id": first}
             else:
                 self._index.add(pk, sketch)
@@ -37,6 +40,12 @@ class Folder:
                 update_rows(Document, found)
                 Unit.objects.filter(document__in=found).update(retired=True)
         self.folded += len(found)
+
+    def _pass_on(self, copy: int, first: int) -> None:
+        """A bare enclosure may come before the signed notice that holds it."""
+        given, known = _read(copy)[2], _read(first)[2]
+        if missing := {name: given[name] for name in SIGNING_FIELDS if name in given and name not in known}:
+            self.gained[first] = missing | self.gained.get(first, {})
 
     def _copies(self, pk: int, other: int) -> bool:
         key, text, fields = _read(pk)

@@ -147,6 +147,7 @@ class Edit(models.Model):
         RESTORE = "restore", _("Restored text")
         METADATA = "metadata", _("Changed metadata")
         SCREEN = "screen", _("Screened it out")
+        COPY = "copy", _("Marked it as a copy")
         COUNT = "count", _("Counted it again")
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="edits")

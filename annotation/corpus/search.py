@@ -87,6 +87,8 @@ def with_value(rows: Rows, name: str, value: str) -> Rows:
     """Units or documents whose field contains the value, equals a "quoted" one, or lacks an empty one."""
     rows = rows.alias(found=_value_of(rows.model, name))
     if exact := _EXACT.fullmatch(value):
+        if name == "issuer":  # one of several
+            return rows.filter(found__iregex=rf"(^|\|){re.escape(exact[1])}(\||$)")
         return rows.filter(found__iexact=exact[1])
     return rows.filter(found__icontains=value) if value else rows.filter(found="")
 

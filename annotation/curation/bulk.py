@@ -24,15 +24,18 @@ ACTIONS = {
     "set": gettext_lazy("Set a field"),
     "screen": gettext_lazy("Screen out"),
     "count": gettext_lazy("Count again"),
+    "copy": gettext_lazy("Mark as a copy"),
     "split": gettext_lazy("Split again"),
 }
-AT_ONCE = {"set": 500, "screen": 50, "count": 50, "split": 5}  # documents in one transaction
+AT_ONCE = {"set": 500, "screen": 50, "count": 50, "copy": 50, "split": 5}  # documents in one transaction
 
 
 def request(
     project: Project, documents: QuerySet[Document], author: User, action: str, **given: Any
 ) -> str | Job:
     """Returns what was done, or the job that will do it."""
+    if action == "count" and (others := documents.exclude(state=Document.State.COPY)).exists():
+        documents = others  # undoing a screening must not unfold the copies that were ticked with it
     document_ids = list(documents.order_by("number").values_list("pk", flat=True))
     if not document_ids:
         raise Refusal(_("Tick some documents first, or choose all that match."))
@@ -69,6 +72,8 @@ def _apply(
             return Counter(changed=counting.screen_out(project, document_ids, author, given["reason"]))
         case "count":
             return Counter(changed=counting.count_again(project, document_ids, author))
+        case "copy":
+            return Counter(changed=counting.mark_copies(project, document_ids, author, given["number"]))
     counts: Counter[str] = Counter()
     for document in project.documents.filter(pk__in=document_ids):
         try:

@@ -5,11 +5,19 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
+from django.utils.translation import gettext as _
 
 from annotation.coding.items import follow_units
 from annotation.corpus.models import Document, Edit, Unit
 from policyhub.core.database import chunks, insert_rows, writing
+from policyhub.core.errors import Refusal
 from policyhub.core.models import Project, User
+
+_EDITS = {
+    Document.State.COUNTED: Edit.Kind.COUNT,
+    Document.State.COPY: Edit.Kind.COPY,
+    Document.State.SCREENED: Edit.Kind.SCREEN,
+}
 
 
 def recount(project: Project, units: QuerySet[Unit]) -> None:
@@ -36,14 +44,28 @@ def count_again(project: Project, document_ids: Collection[int], author: User | 
     return _set_state(project, documents, author, Document.State.COUNTED, "")
 
 
+def mark_copies(project: Project, document_ids: Collection[int], author: User | None, number: int) -> int:
+    """They, and their own copies, become copies of the document with this number."""
+    first = project.documents.visible().exclude(state=Document.State.COPY).filter(number=number).first()
+    if first is None or first.pk in document_ids:
+        raise Refusal(_("Give the number of another document, which is no copy itself."))
+    documents = project.documents.filter(Q(pk__in=document_ids) | Q(copy_of__in=document_ids))
+    return _set_state(project, documents, author, Document.State.COPY, "", first)
+
+
 def _set_state(
-    project: Project, documents: QuerySet[Document], author: User | None, state: Document.State, reason: str
+    project: Project,
+    documents: QuerySet[Document],
+    author: User | None,
+    state: Document.State,
+    reason: str,
+    copy_of: Document | None = None,
 ) -> int:
     with writing():
         document_ids = list(documents.values_list("pk", flat=True))
-        Document.objects.filter(pk__in=document_ids).update(state=state, reason=reason, copy_of=None)
+        Document.objects.filter(pk__in=document_ids).update(state=state, reason=reason, copy_of=copy_of)
         recount(project, Unit.objects.filter(document__in=document_ids))
-        kind = Edit.Kind.SCREEN if state == Document.State.SCREENED else Edit.Kind.COUNT
+        kind = _EDITS[state]
         rows = [{"document_id": pk} for pk in document_ids]
         return len(insert_rows(Edit, rows, author=author, kind=kind, details={"reason": reason}))
 

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
@@ -15,12 +15,13 @@ from annotation.exchange.options import METHODS
 from annotation.review.searching import DateField, SearchForm
 
 MAX_VALUE_LENGTH = 2000
-LARGEST_ID = 2**63 - 1
 
 
 class IdsField(forms.TypedMultipleChoiceField):
     def __init__(self) -> None:
-        super().__init__(coerce=forms.IntegerField(min_value=1, max_value=LARGEST_ID).clean, required=False)
+        super().__init__(
+            coerce=forms.IntegerField(min_value=1, max_value=BigIntegerField.MAX_BIGINT).clean, required=False
+        )
 
     def valid_value(self, value: Any) -> bool:
         return True  # the caller looks them up in its own project
@@ -64,6 +65,7 @@ class BulkForm(forms.Form):
     field = forms.CharField(required=False, max_length=100)
     value = forms.CharField(required=False, max_length=MAX_VALUE_LENGTH)
     reason = forms.CharField(required=False, max_length=200)
+    copy_of = forms.IntegerField(required=False, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
     method = forms.ChoiceField(required=False, choices=METHODS)
 
     def clean(self) -> None:
@@ -80,6 +82,8 @@ class BulkForm(forms.Form):
                 raise forms.ValidationError(
                     _("Give the reason for screening out. The counts are kept by reason.")
                 )
+            case "copy":
+                given = {"number": asked["copy_of"] or 0}
             case "split":
                 given = {"method": asked["method"] or next(iter(METHODS))}
         asked["given"] = given

@@ -22,6 +22,7 @@ from annotation.corpus.documents import whole_row
 from annotation.corpus.models import EXCLUDED, STANDARD_FIELDS, Document, Edit, Unit
 from annotation.corpus.pieces import Piece, insert_units, pieces_of, source_from
 from annotation.corpus.segmenter import MAX_PASSAGE_LENGTH, cut_to_length
+from annotation.corpus.segmenter.spans import without
 from annotation.curation.counting import recount
 from policyhub.core.database import chunks, writing
 from policyhub.core.errors import Refusal
@@ -67,7 +68,7 @@ class Restructuring:
             return self._cut(unit, _spans_of(divided_text, unit.text))
 
     def split_again(self, method: str) -> Edit | None:
-        """Units that come out the same stay, with their answers. None if all do."""
+        """Units that come out the same stay, with their answers, and so do excluded ones. None if all do."""
         with writing():
             whole = self._whole()
             if self.document.sketch is None and not whole.is_passage:
@@ -78,11 +79,17 @@ class Restructuring:
             above = tuple(whole.headings or ())
             new = {(p.start, p.text, (*above, *p.headings)): p for p in pieces_of(source, method)}
             old = self._passages().filter(start__lt=len(whole.text))
-            gone = [
-                unit for unit in old if not new.pop((unit.start, unit.text, tuple(unit.headings or ())), None)
+            others = [unit for unit in old if not new.pop(_identity(unit), None)]
+            holes = [(unit.start, unit.start + len(unit.text)) for unit in others if unit.aside == EXCLUDED]
+            pieces = [
+                piece._replace(start=start, text=whole.text[start:end], headings=headings)
+                for (*_span, headings), piece in new.items()
+                for start, end in without(whole.text, piece.start, piece.start + len(piece.text), holes)
             ]
-            pieces = [piece._replace(headings=headings) for (*_span, headings), piece in new.items()]
-            return self._replace(Edit.Kind.SPLIT_AGAIN, gone, pieces) if gone else None
+            same = set(map(_identity, pieces)).intersection(map(_identity, others))
+            gone = [unit for unit in others if unit.aside != EXCLUDED and _identity(unit) not in same]
+            pieces = [piece for piece in pieces if _identity(piece) not in same]
+            return self._replace(Edit.Kind.SPLIT_AGAIN, gone, pieces) if gone and pieces else None
 
     def undo(self, edit: Edit) -> Edit:
         with writing():
@@ -141,13 +148,18 @@ class Restructuring:
         document, first = self.document, old[0]
         key = self._whole().key.removesuffix("#whole")
         taken = set(map(_place, document.units.only("number")))
+        # A unit that was there before comes back as itself, with its number and its answers.
+        earlier = document.units.filter(replaced=True, is_whole=False).exclude(aside=EXCLUDED)
+        known = {_identity(unit): unit.pk for unit in earlier}
+        revived = [known[_identity(piece)] for piece in pieces if _identity(piece) in known]
+        pieces = [piece for piece in pieces if _identity(piece) not in known]
         rows = [piece._replace(place=_free(piece.place, taken)).row(key, document.number) for piece in pieces]
         rows = [row | {"fields": fields} for row in rows]
         if first.is_whole:  # a document of one passage, which from now on has both kinds of unit
             rows.append(whole_row(first.key, document.number, first.text) | {"headings": first.headings})
         place = {"project_id": document.project_id, "batch_id": first.batch_id, "position": first.position}
         made = insert_units(rows, document_id=document.pk, retired=True, replaced=True, **place)
-        return self._swap(kind, [unit.pk for unit in old], made)
+        return self._swap(kind, [unit.pk for unit in old], revived + made)
 
     def _pass_on_whole(self, replaced: list[int], made: list[int]) -> None:
         """The whole document is the same text as before, so the labels of it as a whole stay."""
@@ -203,6 +215,10 @@ def _shared_fields(units: Sequence[Unit]) -> dict[str, str] | None:
     if names := sorted(differing.intersection(STANDARD_FIELDS)):
         raise Refusal(_("These units differ in “%s”, so they cannot be merged.") % names[0])
     return (units[0].fields or {}) | dict.fromkeys(differing, "") or None
+
+
+def _identity(unit: Unit | Piece) -> tuple[int, str, tuple[str, ...]]:
+    return unit.start, unit.text, tuple(unit.headings or ())
 
 
 def _place(unit: Unit) -> str:

@@ -33,6 +33,8 @@ def store(project: Project, author: User | None, files: Iterable[File], options:
         intake.keep(batch, files)
         if not batch.originals.exists():
             raise Refusal(_("There is no file in it."))
+        if not batch.originals.filter(problem="").exists():
+            raise refusal_of(list(left_out(batch)))
     except BaseException:
         delete(batch)
         raise
@@ -60,6 +62,10 @@ def outer_names(batch: Import) -> list[str]:
 
 def left_out(batch: Import) -> QuerySet[Original]:
     return batch.originals.exclude(problem="").order_by("pk")
+
+
+def refusal_of(unreadable: list[Original]) -> Refusal:
+    return Refusal(" ".join(f"{each.name}: {each.problem}" for each in unreadable[:3]))
 
 
 def title_of(batch: Import) -> str:

@@ -44,6 +44,7 @@ _OTHER_NAMES = {
     "issuer": ["发文机关", "发文机构", "发布机构", "发文单位", "发布单位", "发布部门", "制定机关"],
     "source": ["来源"],
 }
+VAGUE_NAMES = {"内容", "content", "body"}  # any annex may have such a column
 _FILE_NAMES = [FILE, "filename", "file_name", "文件名", "文件", "文档名", "文件名称", "文件路径"]
 _KNOWN_NAMES = {*SINGLE_ROLES, *_FILE_NAMES, *(name for names in _OTHER_NAMES.values() for name in names)}
 _DIMENSION = re.compile(r"labels\s*[:：]\s*(\S.*)", re.IGNORECASE)
@@ -107,7 +108,7 @@ def describes_documents(columns: Sequence[Column], beside_documents: bool) -> bo
     roles = {column.role for column in columns}
     if roles & {"text", "coder"} or ("id" in roles and roles & {LABELS, DIMENSION}):
         return False
-    return FILE in roles or {"id", "title"} <= roles or (beside_documents and "title" in roles)
+    return FILE in roles or ("title" in roles and (beside_documents or not roles & {LABELS, DIMENSION}))
 
 
 def check_columns(columns: Sequence[Column], needs_text: bool) -> None:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotation.corpus.models import Unit
 from annotation.corpus.readers import SUFFIXES
 from annotation.corpus.text import fold
-from annotation.exchange.lines import refusals_naming, refuse_row
+from annotation.exchange.lines import refuse_row
 from annotation.exchange.reading import Reading, Row
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Project
@@ -44,21 +44,20 @@ class Directory:
         """Give each row its document's key, and drop the others, whose numbers are returned."""
         rows: dict[str, Row] = {}
         unmatched = []
-        with refusals_naming(reading.name):
-            for row in reading.rows:
-                if not (key := self._find(row)):
-                    unmatched.append(row.number)
-                elif rows.setdefault(key, row) is not row:
-                    raise refuse_row(row.number, _("row %d describes the same document.") % rows[key].number)
-                row.key = key
-                row.fields = {name: value for name, value in row.fields.items() if name not in _NOT_METADATA}
-            if not rows:
-                raise Refusal(
-                    _(
-                        "No row names a document by its file name, title or id. If the table holds texts, "
-                        "say which column has them (--column NAME=text)."
-                    )
+        for row in reading.rows:
+            if not (key := self._find(row)):
+                unmatched.append(row.number)
+            elif rows.setdefault(key, row) is not row:
+                raise refuse_row(row.number, _("row %d describes the same document.") % rows[key].number)
+            row.key = key
+            row.fields = {name: value for name, value in row.fields.items() if name not in _NOT_METADATA}
+        if not rows:
+            raise Refusal(
+                _(
+                    "No row names a document by its file name, title or id. If the table holds texts, "
+                    "say which column has them (--column NAME=text)."
                 )
+            )
         reading.rows = list(rows.values())
         return unmatched
 

@@ -32,6 +32,7 @@ class Gathering:
         self.readings: dict[Original, Reading] = {}
         self.counts: Counter[str] = Counter()
         self.notes: list[str] = []
+        self._pages: dict[str, dict[str, str]] = {}  # the metadata of web pages, by address
 
     def gather(self) -> Recogniser:
         self._read_files()
@@ -55,25 +56,33 @@ class Gathering:
     def _read_files(self) -> None:
         originals = list(self._batch.originals.order_by("pk"))
         beside_documents = batches.has_documents(original.name for original in originals)
+        with_attachments = {original.fields.get("attachment_of") for original in originals} - {None}
         for index, original in enumerate(originals):
             self._run.progress(0.2 * index / len(originals), _("Reading the files"))
-            if original.file:
-                reading = Reading(original.name, beside_documents)
-                reading.read(batches.content_of(original), self._options)
-                original.problem = reading.problem
-                if not reading.problem:
-                    self.readings[original] = reading
-                if reading.is_document and reading.rows:
+            if not original.file:
+                continue
+            reading = Reading(original.name, beside_documents)
+            reading.read(batches.content_of(original), self._options)
+            original.problem = reading.problem
+            if reading.handed_down is not None and original.fields.get("url") in with_attachments:
+                self._pages[original.fields["url"]], original.problem = reading.handed_down, ""
+            elif not reading.problem:
+                self.readings[original] = reading
+                if reading.is_document:
                     reading.rows[0].fields |= original.fields
-        with writing():
-            update_rows(Original, {original.pk: {"problem": original.problem} for original in originals})
-        left_out = [original for original in originals if original.problem]
-        self.counts["left_out"] = len(left_out)
-        if left_out and all(reading.describes for reading in self.readings.values()):
-            raise Refusal(" ".join(f"{each.name}: {each.problem}" for each in left_out[:3]))
+        self._note_problems(originals)
+        if (left_out := [each for each in originals if each.problem]) and all(
+            reading.describes for reading in self.readings.values()
+        ):
+            raise batches.refusal_of(left_out)
         found = {fold(column.name) for reading in self.readings.values() for column in reading.columns}
         if unknown := [name for name in self._options.columns if fold(name) not in found]:
             raise Refusal(_("No file has a column named “%s”.") % unknown[0])
+
+    def _note_problems(self, originals: list[Original]) -> None:
+        with writing():
+            update_rows(Original, {original.pk: {"problem": original.problem} for original in originals})
+        self.counts["left_out"] += sum(bool(original.problem) for original in originals)
 
     def _keep_labels_as_metadata(self) -> None:
         """A document's label is not true of each of its passages."""
@@ -117,7 +126,16 @@ class Gathering:
         ]
         directory = Directory(self._batch.project, brought)
         for original, reading in tables.items():
-            if unmatched := directory.match(reading):
+            try:
+                unmatched = directory.match(reading)
+            except Refusal as refusal:
+                if not brought:
+                    raise Refusal(f"{reading.name}: {refusal}") from refusal
+                original.problem = str(refusal)  # it may be an annex, and can follow on its own
+                self._note_problems([original])
+                del self.readings[original]
+                continue
+            if unmatched:
                 rows = ", ".join(map(str, unmatched[:ROWS_NAMED])) + " …" * (len(unmatched) > ROWS_NAMED)
                 message = _("%(file)s: rows that name no document, or several: %(count)d (%(rows)s).")
                 self.notes.append(message % {"file": reading.name, "count": len(unmatched), "rows": rows})
@@ -131,7 +149,7 @@ class Gathering:
 
     def _complete(self, documents: list[Text]) -> None:
         files = [reading.rows[0].fields for reading in self.readings.values() if reading.is_document]
-        pages = {fields["url"]: fields for fields in files if "url" in fields}
+        pages = self._pages | {fields["url"]: fields for fields in files if "url" in fields}
         earlier = {fields["attachment_of"] for fields in files if "attachment_of" in fields} - pages.keys()
         for urls in chunks(earlier, 500):
             stored = self._batch.project.documents.visible().filter(fields__url__in=urls)

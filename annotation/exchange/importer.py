@@ -41,8 +41,8 @@ class Importer:
 
         documents = self._write_documents(list(recogniser.new_texts.values()))
         self.counts["documents"] = self.batch.documents.filter(sketch__isnull=False).count()
-        if self.counts["documents"] and not self.options.keep_copies:
-            self._fold_copies(labelled)
+        finds_copies = self.counts["documents"] and not self.options.keep_copies
+        gained = self._fold_copies(labelled) if finds_copies else {}
         if matcher:
             items.fill_queue(self.run, matcher.codebook, (0.65, 0.65))
         codebooks = list(self.batch.project.codebooks.all())
@@ -60,6 +60,7 @@ class Importer:
                 matcher.publish()
                 for sampled, others in samples:
                     sample.declare(matcher.codebook, self.batch, sampled, others)
+            metadata.change(gained, self.batch.author)
             metadata.fill_in(recogniser.missing_fields)
             self.counts["described"] += metadata.change(recogniser.changed_fields, self.batch.author)
             for unit_ids in chunks(documents.replaced_unit_ids, 500):
@@ -78,12 +79,13 @@ class Importer:
             writer.finish(keys)
         return writer
 
-    def _fold_copies(self, labelled_keys: set[str]) -> None:
+    def _fold_copies(self, labelled_keys: set[str]) -> dict[int, dict[str, str]]:
         """A copy that comes with labels stays, as they would no longer count."""
         folder = Folder(self.batch, labelled_keys)
         for chunk in in_batches(self.run, folder.new, _("Looking for copies"), (0.6, 0.65), 50):
             folder.fold(chunk)
         self.counts["copies"] = folder.folded
+        return folder.gained
 
     def _item_ids(self, codebook: Codebook, rows: list[Row]) -> dict[str, int]:
         item_ids: dict[str, int] = {}

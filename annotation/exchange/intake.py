@@ -12,7 +12,7 @@ from django.core.files.base import ContentFile
 from annotation.corpus.models import Import, Original
 from annotation.corpus.readers import archives
 from annotation.corpus.text import clean
-from annotation.exchange.lines import check_size, refusals_naming
+from annotation.exchange.lines import check_size
 from annotation.exchange.tables import is_table_name
 from policyhub.core.errors import Refusal
 
@@ -45,16 +45,14 @@ def unpacked(files: Iterable[File]) -> Iterator[tuple[str, File, str]]:
     """Each file's name and content, and why it cannot be had, if so."""
     for file in files:
         name = clean(file.name or "")
-        with refusals_naming(name):
+        try:
             if PurePath(name).suffix.lower() == ".zip":
                 for member in archives.unpack(name, file.file):  # type: ignore[arg-type]
                     yield f"{name}/{clean(member.name)}", ContentFile(member.data), member.problem
-                continue
-            try:
-                check_size(file.size)
-            except Refusal as refusal:
-                if is_table_name(name):
-                    raise
-                yield name, file, str(refusal)
             else:
+                check_size(file.size)
                 yield name, file, ""
+        except Refusal as refusal:
+            if is_table_name(name):
+                raise Refusal(f"{name}: {refusal}") from refusal
+            yield name, file, str(refusal)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
-from annotation.corpus.description import PLACE_FIELDS, place_of, read_fields, tidy_issuers
+from annotation.corpus.description import PLACE_FIELDS, SIGNING_FIELDS, place_of, read_fields, tidy_issuers
 from annotation.corpus.segmenter import Source
 from annotation.corpus.text import fold
 from annotation.exchange.columns import own_name
@@ -11,7 +11,6 @@ from annotation.exchange.columns import own_name
 MAX_STATED_FIELDS = 30
 MAX_STATED_LENGTH = 500
 _OTHER_NAMES = {"number": ("发文字号", "文号", "发文号"), "city": ("城市", "地市")}
-_INHERITED = ("date", "issuer", "number")
 
 
 def of_text(source: Source) -> dict[str, str]:
@@ -37,7 +36,9 @@ def given(fields: Mapping[str, str]) -> dict[str, str]:
 
 def inherit(attachment: dict[str, str], page: Mapping[str, str]) -> None:
     """An enclosure is signed and numbered on the page that carries it."""
-    attachment.update({name: page[name] for name in _INHERITED if name in page and name not in attachment})
+    attachment.update(
+        {name: page[name] for name in SIGNING_FIELDS if name in page and name not in attachment}
+    )
 
 
 def complete(fields: dict[str, str], columns: Collection[str]) -> None:

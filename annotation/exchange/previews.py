@@ -61,7 +61,7 @@ def documents_found(readings: Sequence[Reading]) -> list[dict[str, str]]:
         {name: shown_value(name, value) for row in reading.rows for name, value in row.fields.items()}
         | {"file": reading.name, "problem": reading.problem}
         for reading in readings
-        if reading.is_document
+        if reading.is_document or reading.problem
     ]
 
 

@@ -11,12 +11,13 @@ from django.utils.translation import gettext as _
 from annotation.codebooks import paths
 from annotation.corpus import dates, readers
 from annotation.corpus.segmenter import Source
-from annotation.corpus.text import clean
+from annotation.corpus.text import clean, fold
 from annotation.exchange import papers, separators, tables
 from annotation.exchange.columns import (
     DIMENSION,
     IGNORE,
     LABELS,
+    VAGUE_NAMES,
     Column,
     check_columns,
     describes_documents,
@@ -52,42 +53,64 @@ class Reading:
     beside_documents: bool = False  # the import has document files too
     is_document: bool = False
     describes: bool = False  # its rows are the metadata of documents
-    problem: str = ""  # why a document cannot be read; it stops no other file
+    problem: str = ""  # why it is left out, which stops no other file
+    handed_down: dict[str, str] | None = None  # the metadata of a page that only points to attachments
     columns: list[Column] = field(default_factory=list)
     examples: dict[str, list[str]] = field(default_factory=dict)  # the first cells, by column name
     rows: list[Row] = field(default_factory=list)
     rows_without_id: list[Row] = field(default_factory=list)
 
     def read(self, data: bytes, options: Options, limit: int = MAX_ROWS + 1) -> None:
-        if not tables.is_table(self.name, data, options):
-            self.is_document = True
-            try:
-                self.rows = [_document_row(self.name, data, options.encoding)]
-            except Refusal as refusal:
-                self.problem = str(refusal)
-            return
         with refusals_naming(self.name):
-            table = tables.read_table(self.name, data, options, limit)
-            self.columns = read_header(table.header, options.columns)
-            lines = list(islice(table.lines, limit))
-            for place, column in enumerate(self.columns):
-                first_cells = (cell for _number, cells in lines[:50] for cell in cells[place : place + 1])
-                self.examples[column.name] = list(islice(filter(str.strip, first_cells), 2))
-            self.describes = describes_documents(self.columns, self.beside_documents)
-            check_columns(self.columns, needs_text=not self.describes)
-            if len(lines) > MAX_ROWS:
-                raise Refusal(_("The file has more than %d rows, which is the limit. Divide it.") % MAX_ROWS)
-            self.rows = list(_rows(table, self.columns, lines, self.describes))
-            if not self.rows:
-                raise Refusal(_("The file has a header, but no rows."))
-            _read_dates(self.rows, options.date_order, whole_file=len(lines) != limit)
-            _read_labels(self.rows, options)
-            if self.describes:
-                return
-            self.rows_without_id = [row for row in self.rows if not row.key]
-            # The texts alone, so that the file stays known when it is labelled, or its columns are read anew.
-            self._give_keys(row.text or "" for row in self.rows)
-            _refuse_repeated_ids(self.rows)
+            try:
+                if tables.is_table(self.name, data, options):
+                    self._read_table(data, options, limit)
+                else:
+                    self.is_document = True
+                    self.rows = [_document_row(self.name, data, options.encoding)]
+            except Refusal as refusal:
+                if not (self.is_document or self._may_be_annex(options)):
+                    raise
+                self.rows, self.problem = [], str(refusal)
+                if isinstance(refusal, readers.OnlyAttachments):
+                    self.handed_down = papers.of_text(refusal.source)
+
+    def _may_be_annex(self, options: Options) -> bool:
+        """Downloads hold lists and forms among their documents, and those must stop nothing."""
+        chosen = set(map(fold, options.columns))
+        has_units = not self.describes and any(
+            column.role in (LABELS, DIMENSION)
+            or (column.role == "text" and fold(column.name) not in VAGUE_NAMES - chosen)
+            for column in self.columns
+        )
+        return self.beside_documents and tables.is_table_name(self.name) and not has_units
+
+    def _read_table(self, data: bytes, options: Options, limit: int) -> None:
+        table = tables.read_table(self.name, data, options, limit)
+        self.columns = read_header(table.header, options.columns)
+        lines = list(islice(table.lines, limit))
+        for place, column in enumerate(self.columns):
+            first_cells = (cell for _number, cells in lines[:50] for cell in cells[place : place + 1])
+            self.examples[column.name] = list(islice(filter(str.strip, first_cells), 2))
+        self.describes = describes_documents(self.columns, self.beside_documents)
+        if not self.describes and self._may_be_annex(options):
+            raise Refusal(
+                _("This table is taken for an annex. If it holds units, import it without the documents.")
+            )
+        check_columns(self.columns, needs_text=not self.describes)
+        if len(lines) > MAX_ROWS:
+            raise Refusal(_("The file has more than %d rows, which is the limit. Divide it.") % MAX_ROWS)
+        self.rows = list(_rows(table, self.columns, lines, self.describes))
+        if not self.rows:
+            raise Refusal(_("The file has a header, but no rows."))
+        _read_dates(self.rows, options.date_order, whole_file=len(lines) != limit)
+        _read_labels(self.rows, options)
+        if self.describes:
+            return
+        self.rows_without_id = [row for row in self.rows if not row.key]
+        # The texts alone, so that the file stays known when it is labelled, or its columns are read anew.
+        self._give_keys(row.text or "" for row in self.rows)
+        _refuse_repeated_ids(self.rows)
 
     def key_by_metadata_too(self) -> None:
         self._give_keys(f"{row.text}\0{sorted(row.fields.items())}" for row in self.rows)

@@ -112,6 +112,9 @@ class Recogniser:
             )
             for key, pk, text, passage, whole, document_id, origins, *values in units:
                 fields = metadata.merge(values)
+                passage = passage or (
+                    key in self._known and self._known[key].is_passage
+                )  # until it was split
                 self._known[key] = Known(pk, text, passage, whole, fields, document_id, origins or {})
 
     def _differs(self, row: Row) -> bool:

@@ -111,8 +111,10 @@ class Crawl:
     def _read_listing(self, address: Address) -> list[Address]:
         try:
             reply = self.fetcher.get(address.url)
-        except Missing:
+        except Missing as missing:
             self.blank_pages += 1
+            if self.lists_seen and self.plan.pattern:  # the last page's number is often a generous guess
+                raise Unwanted(str(missing)) from missing
             raise
         entries = self._entries(reply.page) if reply.is_page else []
         if not entries:

@@ -173,7 +173,7 @@ def _preview(
     reading, refusal = Reading(name, is_document=True, problem=problem), ""
     if not problem:
         reading, refusal = previews.of_file(name, file.read(), options, beside_documents)
-    if reading.is_document:
+    if reading.is_document or reading.problem:
         facts = (
             row.fields.get(each, "-")
             for row in reading.rows

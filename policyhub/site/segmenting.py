@@ -17,6 +17,8 @@ from policyhub.site.cli import NAME
 def segment(file: Path, method: str, encoding: str, as_json: bool) -> None:
     settings.configure(USE_I18N=False)
     name = NAME.convert(file.name, None, None)
+    if file.suffix.lower() == ".zip":
+        raise Refusal(f"{name}: segment reads one document. For an archive, use import --preview.")
     with file.open("rb") as stream:
         data = stream.read(readers.MAX_DOCUMENT_MB * 2**20 + 1)
     try:

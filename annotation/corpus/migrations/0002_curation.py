@@ -34,6 +34,7 @@ class Migration(migrations.Migration):
                             ("restore", "Restored text"),
                             ("metadata", "Changed metadata"),
                             ("screen", "Screened it out"),
+                            ("copy", "Marked it as a copy"),
                             ("count", "Counted it again"),
                         ],
                         max_length=12,

@@ -8,12 +8,13 @@ from pathlib import PurePosixPath
 from django.utils.translation import gettext as _
 
 from annotation.corpus.readers import fields, furniture, pkulaw
+from annotation.corpus.readers.errors import OnlyAttachments
 from annotation.corpus.readers.limits import MAX_DOCUMENT_MB, MAX_TEXT_LENGTH, MB, check_length
 from annotation.corpus.segmenter.source import Line, Removed, Source
 from annotation.corpus.text import clean, decode
 from policyhub.core.errors import Refusal
 
-__all__ = ["MAX_DOCUMENT_MB", "MAX_TEXT_LENGTH", "SUFFIXES", "read_document", "read_text"]
+__all__ = ["MAX_DOCUMENT_MB", "MAX_TEXT_LENGTH", "SUFFIXES", "OnlyAttachments", "read_document", "read_text"]
 
 _PAGES = (".html", ".htm", ".shtml", ".xhtml", ".mht", ".mhtml")
 _OFFICE = (".pdf", ".docx", ".doc", ".wps")

@@ -9,6 +9,7 @@ from w3lib.encoding import html_body_declared_encoding
 
 from annotation.corpus.readers import fields, markup
 from annotation.corpus.readers.blocks import Block
+from annotation.corpus.readers.errors import OnlyAttachments
 from annotation.corpus.readers.roles import Role, Roles
 from annotation.corpus.readers.selection import Selection
 from annotation.corpus.segmenter.source import Aside, Removed, Source
@@ -79,7 +80,6 @@ def read_page(html: str, is_download: bool = False) -> Source:
     selection = Selection(roles)
     kept = selection.places
     body = [blocks[at].text for at in kept if at != selection.title and roles[at] != Role.ATTACHMENT]
-    _check_is_document(root, roles, body, window_title, is_download)
     stated |= roles.stated
     shown = [blocks[selection.title].text] if selection.title is not None else []
     titles = [*fields.titles_in(stated), *(title.partition(" | ")[0] for title in offered[:1]), *shown]
@@ -93,7 +93,9 @@ def read_page(html: str, is_download: bool = False) -> Source:
         for title in titles
         if not title.endswith(("...", "…")) and fold(title) != fold(stated.get("SiteName", ""))
     ]
-    return Source([blocks[at].line for at in kept], _left_out(blocks, roles, set(kept)), stated, titles)
+    source = Source([blocks[at].line for at in kept], _left_out(blocks, roles, set(kept)), stated, titles)
+    _check_is_document(source, root, roles, body, window_title, is_download)
+    return source
 
 
 def _meta_fields(root: markup.Element) -> dict[str, str]:
@@ -105,7 +107,7 @@ def _meta_fields(root: markup.Element) -> dict[str, str]:
 
 
 def _check_is_document(
-    root: markup.Element, roles: Roles, body: list[str], title: str, is_download: bool
+    source: Source, root: markup.Element, roles: Roles, body: list[str], title: str, is_download: bool
 ) -> None:
     length = sum(map(len, body))
     first_lines = [title, *(block.text for block in roles.blocks[:2] if len(block.text) < 40), *body[:1]]
@@ -127,7 +129,7 @@ def _check_is_document(
     if Role.ATTACHMENT in roles.all or root.xpath(
         "//embed | //object[@data] | //iframe[contains(@src, '.pdf')]"
     ):
-        raise Refusal(_("The page only points to an attachment. Download the attachment, and import that."))
+        raise OnlyAttachments(source)
     if is_listing or (not has_sentence and root.xpath("//script | //img | //iframe | //frame | //a[@href]")):
         raise Refusal(
             _(

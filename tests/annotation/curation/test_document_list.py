@@ -5,10 +5,11 @@ import io
 
 import pytest
 
-from annotation.coding import queue
+from annotation.coding import queue, sample
 from annotation.corpus import metadata
 from annotation.corpus.models import Document
 from annotation.curation import bulk
+from annotation.curation.restructuring import Restructuring
 from tests.papers import as_page, opinion
 from tests.steps import answer_next, codebook_of, exported, load, load_files, run_waiting_jobs, table
 
@@ -50,11 +51,67 @@ def test_another_document_on_the_same_template_is_no_copy(project, other):
     assert states() == ["counted", "counted"]
 
 
-@pytest.mark.parametrize(("note", "state"), [("", "copy"), ("（根据2023年的决定修订）", "counted")])
-def test_a_later_posting_is_a_copy_but_an_amended_text_is_not(project, note, state):
-    later = reposted(opinion()).replace("一、总体要求", f"{note}\n一、总体要求")
-    load(project, table([["text", "date"], [opinion(), 2020], [later, 2023]]), split=True)
+def test_a_later_posting_is_a_copy(project):
+    load(project, table([["text", "date"], [opinion(), 2020], [reposted(opinion()), 2023]]), split=True)
+    assert states() == ["counted", "copy"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "state"),
+    [
+        ("1号\n", "1号\n（根据2023年5月1日的决定修订）\n", "counted"),
+        ("的意见\n", "的意见（征求意见稿）\n", "counted"),
+        ("苏州市人民政府", "市政府", "copy"),
+        ("促进健康产业发展", "健康产业高质量发展", "copy"),
+    ],
+    ids=["amended", "draft", "short name", "other title"],
+)
+def test_a_version_counts_but_another_spelling_does_not(project, old, new, state):
+    load_files(project, {"a.txt": opinion(), "b.txt": reposted(opinion()).replace(old, new)})
     assert states() == ["counted", state]
+
+
+def test_a_bare_text_takes_its_date_and_number_from_its_signed_copy(project):
+    title, _number, *body, _issuer, _date = opinion().split("\n")
+    load_files(project, {"a.txt": "\n".join([title, *body]), "b.txt": opinion()})
+    assert states() == ["counted", "copy"]
+    assert {(row["date"], row["number"]) for row in exported(project)} == {("2020-03-05", "苏府〔2020〕1号")}
+
+
+def test_a_person_marks_a_copy_and_undoing_a_screening_leaves_it_one(client, project, document):
+    load(project, opinion(2), "b.txt")
+    second = Document.objects.get(number=2)
+    assert "another document" in change(client, "copy", second, copy_of=2)
+    change(client, "copy", second, copy_of=1)
+    assert "another document" in change(client, "copy", document, copy_of=2)
+    change(client, "screen", all_found="on", reason="x")
+    change(client, "count", all_found="on")
+    assert (states(), len(exported(project))) == (["counted", "copy"], 5)
+
+
+def test_screening_and_counting_again_leaves_the_random_sample_as_it_was(client, project, cast):
+    rows = ([n, f"第{n}条", "A" * (n % 2), n // 20] for n in range(200))
+    load(project, table([["id", "text", "labels", "document"], *rows]))
+    codebook = codebook_of(project)
+    for _turn in range(5):
+        answer_next(codebook, cast.ann, "A")
+    before = sample.weights(codebook)
+    client.force_login(cast.manager)
+    change(client, "screen", all_found="on", reason="x")
+    change(client, "count", all_found="on")
+    assert sample.weights(codebook) == before
+    assert 5 <= len(before) < 100
+
+
+def test_a_merged_unit_joins_a_complete_sample_once_it_is_answered(project, cast, document):
+    codebook = codebook_of(project)
+    for _turn in range(5):
+        answer_next(codebook, cast.ann, "A")
+    first_two = document.units.current().filter(is_passage=True).in_order()[:2]
+    Restructuring(document, cast.manager, answers_agreed=2).merge([unit.pk for unit in first_two])
+    assert list(sample.weights(codebook).values()) == [1] * 3
+    answer_next(codebook, cast.ann, "A")
+    assert list(sample.weights(codebook).values()) == [1] * 4
 
 
 def test_equal_files_are_copies_unless_copies_are_kept(project, cast):

@@ -110,12 +110,32 @@ def test_text_that_was_set_aside_is_restored_to_the_queue(client, project, docum
     assert Item.objects.of(codebook_of(project)).filter(vacancies=1).count() == 6
 
 
-def test_splitting_again_keeps_the_units_that_come_out_the_same(client, project, cast, document):
+def test_splitting_again_keeps_or_brings_back_the_units_that_come_out_the_same(
+    client, project, cast, document
+):
     answer_all(project, cast.ann)
     post(client, document, "merge", "1-2-1", "1-2-2", answers=2)
     post(client, document, "split-again", method="headings")
-    assert list(labels(project).values()) == ["A", "", "", "A", "A"]
+    assert labels(project) == dict.fromkeys(NUMBERS, "A")
     assert "nothing has changed" in post(client, document, "split-again", method="headings")
+
+
+def test_excluded_text_stays_out_however_the_document_is_split(client, project, document):
+    words = Unit.objects.get(number="1-2-2").text
+    post(client, document, "exclude", "1-2-2")
+    for method in "windows", "sentences", "headings":
+        assert "is split again" in post(client, document, "split-again", method=method)
+        assert "nothing has changed" in post(client, document, "split-again", method=method)
+        assert not any(words[-12:] in text for text in exported(project, "text"))
+    assert list(labels(project)) == ["1-1", "1-2-1", "1-2-3", "1-3"]
+
+
+def test_a_table_is_still_known_after_one_of_its_rows_was_split(project, cast):
+    content = table([["id", "text", "labels"], ["r", "第一句。第二句。", "A"], ["s", "第三句。", "B"]])
+    load(project, content)
+    Restructuring(Document.objects.get(number=1), cast.manager, answers_agreed=1).split_again("sentences")
+    assert "merged or split, or does not count: 1." in load(project, content)
+    assert exported(project, "labels") == ["", "", "B"]
 
 
 def test_a_row_of_a_table_can_be_split_and_a_document_codebook_keeps_its_label(client, project, cast):

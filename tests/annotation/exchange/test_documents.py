@@ -57,6 +57,35 @@ def test_an_unreadable_file_is_named_and_the_rest_go_on(project):
     assert "Save a document as" in left_out["all.zip/政策/c.jpg"]
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("附件.csv", "序号,企业名称\n1,甲公司"),
+        ("附件.csv", "序号,内容\n1,建设园区"),
+        ("附件.csv", "文件名称,时间\n旧办法,年底前"),
+        ("附件.csv", "文件名称,文号\n旧办法,1号"),
+        ("附件.xlsx", "damaged"),
+        ("附件.zip", "damaged"),
+    ],
+)
+def test_an_annex_among_documents_stops_nothing_and_becomes_no_unit(project, name, content):
+    assert "Files left out: 1." in load_files(project, {"a.txt": opinion(), name: content})
+    assert (len(exported(project)), Original.objects.exclude(problem="").get().name) == (5, name)
+
+
+def test_a_table_of_units_beside_documents_still_comes_in_whole_or_not_at_all(project):
+    with pytest.raises(Refusal, match="Row 3"):
+        load_files(project, {"a.txt": opinion(), "t.csv": "id,正文\n1,甲\n2,"})
+    load_files(project, {"a.txt": opinion(), "t.csv": "id,正文\n1,甲"})
+    assert len(exported(project)) == 6
+
+
+def test_a_later_table_names_documents_by_title(project):
+    load(project, opinion(), "a.txt")
+    load(project, "标题,发文日期\n苏州市人民政府关于促进健康产业发展的意见,2019")
+    assert fields_of()["date"] == "2019"
+
+
 def test_an_import_of_nothing_but_unreadable_files_fails(project):
     with pytest.raises(Refusal, match=r"b\.pdf: "):
         load(project, BROKEN, "b.pdf")

@@ -184,6 +184,20 @@ def test_an_attachment_that_comes_in_a_later_run_still_takes_its_pages_date(proj
     assert Document.objects.get(original__name="方案.pdf").date == "2023-03-01"
 
 
+def test_a_page_that_only_points_to_its_attachment_hands_its_fields_down(project, web):
+    box = "<table><tr><td>发文字号：</td><td>云政发〔2023〕7号</td></tr>"
+    box += "<tr><td>成文日期：</td><td>2023-03-01</td></tr></table>"
+    web.pages["/a.html"] = framed(
+        f'{box}<h1>{TITLES["/a.html"]}</h1><p>附件：<a href="/f.pdf">方案.pdf</a></p>'
+    )
+    web.pages["/f.pdf"] = download(PLAN)
+    harvest = begin(project, "/a.html")
+    finish(harvest)
+    document = Document.objects.get()
+    assert (document.date, document.fields["number"]) == ("2023-03-01", "云政发〔2023〕7号")
+    assert set(results(harvest).values()) == {"imported"}
+
+
 def test_an_unreadable_page_is_fetched_again_and_imported_once_it_has_changed(project, web):
     shell = "<html><script>check()</script></html>"
     web.pages["/b.html"] = [shell, shell, web.pages["/b.html"]]

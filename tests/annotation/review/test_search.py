@@ -63,6 +63,13 @@ def test_words_dates_fields_and_states(found, query, keys):
     assert found(**query) == keys
 
 
+def test_an_issuer_in_quotes_is_found_among_joint_ones(found, project):
+    load(
+        project, table([["id", "text", "issuer"], ["e", "x", "中共中央|国务院"], ["f", "y", "国务院办公厅"]])
+    )
+    assert found(field1="issuer", value1="“国务院”") == "e"
+
+
 def test_a_label_finds_the_labels_under_it(found, project):
     labels = {label.name: label for label in Label.objects.filter(dimension__codebook__project=project)}
     assert [found(label=labels[name].pk) for name in ("供给", "资金", "需求")] == ["ab", "a", "b"]
