@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from .numbering import HAN, Marker, opens_with_number
+from .numbering import BOX, HAN, Marker, opens_with_number
 from .spans import trim, width
 
 # Limits are printed widths, in which a Chinese character counts as two.
@@ -42,6 +42,9 @@ _WORDS_TO_NOUN = re.compile(
     rf"[{HAN}]{{2,14}}?(?:{_STOCK_NOUN}|保障|实施|领导|单位|人员|渠道|管理|监管|服务|力度|作用|机制|制度|体系|建设|工作)"
     r"(?:机制|制度|体系|建设|工作|能力|水平)*+(?![的是为中等，,、；：:。和与及])"
 )
+_BOX_NAME = re.compile(
+    r"[^\s。，]{4,40}?(?:工程|项目|行动|计划|任务|指标|方向|基地|(?=\s))(?:重点(?:任务|项目))?"
+)
 _URGES = re.compile(
     "加[强大快]|强化|完善|健全|推[进动]|切实|进一步|充分|全面|积极|大力|着力|认真|[做抓]好|提[高升]|优化|深化"
 )
@@ -71,6 +74,9 @@ def heading_end(
         length = len(line)
     elif marker.is_article:
         length = _article_name_length(line, marker)
+    elif marker.style == BOX and "。" in line.removesuffix("。"):
+        name = _BOX_NAME.match(line)
+        length = name.end() if name else 0
     elif siblings == Siblings.CLAUSES and "。" in line:
         length = 0
     else:

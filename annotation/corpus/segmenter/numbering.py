@@ -11,6 +11,7 @@ HAN = "\u3400-\u9fff"
 INVISIBLE = "\u200b\u200c\u200d\ufeff"
 ARTICLE_STYLES = ("条", "article")
 BARE_STYLE = "1"
+BOX = "box"
 UNNUMBERED = "unnumbered"
 CAPITALS = "capitals"  # an unnumbered line of plain text, in capitals
 
@@ -118,7 +119,7 @@ def opens_with_number(line: str) -> bool:
 def find_markers(text: str) -> list[Marker]:
     markers = []
     for match in _NUMBER.finditer(text):
-        position = _position(text, match.start(), bool(match["chinese_name"]))
+        position = position_of(text, match.start(), bool(match["chinese_name"]))
         if position is None or _reads_as_mention(match):
             continue
         # An English number inside a sentence is a citation or an inline list.
@@ -133,7 +134,7 @@ def _is_letter(numeral: str | None) -> bool:
     return numeral is not None and numeral.isascii() and numeral.isalpha()
 
 
-def _position(text: str, start: int, named: bool) -> Position | None:
+def position_of(text: str, start: int, named: bool) -> Position | None:
     """None where no heading can start: inside a quotation, a citation or a list of words."""
     gap_start = start
     while gap_start and (text[gap_start - 1].isspace() or text[gap_start - 1] in INVISIBLE):

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from .boxes import find_box_labels, lift_first_items, outline_with_boxes
 from .frame import Frame, Part
 from .headings import Siblings, heading_end
 from .numbering import Marker, find_markers
-from .outline import Entry, infer_outline
+from .outline import Entry
 from .sequence import drop_strays, has_lost_paragraphs
 from .sheet import Sheet
 from .spans import trim
@@ -50,16 +51,24 @@ def find_sections(frame: Frame) -> Iterator[Section]:
 
 
 def _outline(sheet: Sheet, part: Part, text: str) -> tuple[list[Entry], bool]:
-    markers = find_markers(text)
+    labels = _placed(sheet, part, list(find_box_labels(text)))
+    in_labels = {offset for label in labels for offset in range(label.start, label.end)}
+    markers = _placed(sheet, part, [marker for marker in find_markers(text) if marker.start not in in_labels])
+    lost_paragraphs = has_lost_paragraphs(markers)
+    lift_first_items(text, labels, markers)
+    markers = drop_strays(markers, lost_paragraphs) + labels
+    markers += find_unnumbered(sheet, part.start, part.end, markers)
+    markers.sort(key=lambda marker: marker.start)
+    return outline_with_boxes(text, markers), lost_paragraphs
+
+
+def _placed(sheet: Sheet, part: Part, markers: list[Marker]) -> list[Marker]:
+    """Those outside tables, each with the level that the format gives its line."""
     if sheet.rows:
         markers = [marker for marker in markers if not sheet.in_table(part.start + marker.start)]
     for marker in markers if sheet.levels else ():
         marker.level = sheet.levels.get(part.start + marker.start)
-    lost_paragraphs = has_lost_paragraphs(markers)
-    markers = drop_strays(markers, lost_paragraphs)
-    markers += find_unnumbered(sheet, part.start, part.end, markers)
-    markers.sort(key=lambda marker: marker.start)
-    return infer_outline(text, markers), lost_paragraphs
+    return markers
 
 
 def _sections(sheet: Sheet, part: Part, barriers: list[int]) -> Iterator[Section]:
