@@ -21,7 +21,8 @@ _HOLDERS_KEPT = 50  # of one hash: more would be boilerplate, and make the searc
 # Shares of a text: what may differ between its first and last shared clause; and in all, for the text
 # that has less of its own and for the one that has more, such as a cover notice.
 _MAX_CHANGED = 0.06
-_MAX_UNSHARED = (0.15, 0.3)
+_MAX_LESS, _MAX_MORE = 0.15, 0.3
+_FRAME_LENGTH = 200  # a title and a signature, which are much of a short notice
 _NAMING = ("title", "issuer", "number", "signed")
 _EXACT = ("number", "signed")
 _OPENING_LENGTH = 1500
@@ -78,9 +79,12 @@ def is_copy(text: str, fields: Mapping[str, str], other: str, other_fields: Mapp
     changed, unshared = zip(
         _differences(clauses, other_clauses), _differences(other_clauses, clauses), strict=True
     )
-    is_within = all(share <= limit for share, limit in zip(sorted(unshared), _MAX_UNSHARED, strict=True))
-    may_be_versions = _may_be_versions((text, other), (fields, other_fields))
-    return is_within and max(changed) <= (0 if may_be_versions else _MAX_CHANGED)
+    if max(changed) and _may_be_versions((text, other), (fields, other_fields)):
+        return False
+    less, more = sorted(unshared)
+    if is_same:
+        return more <= max(_MAX_MORE, _FRAME_LENGTH / max(len(text), len(other)))
+    return more <= _MAX_MORE and less <= _MAX_LESS and max(changed) <= _MAX_CHANGED
 
 
 def _may_be_versions(texts: Sequence[str], fields: Sequence[Mapping[str, str]]) -> bool:
