@@ -39,7 +39,7 @@ class Passage:
 
 @dataclass(frozen=True)
 class Layout:
-    """All that is not white space lies in a passage, in a heading of one, or in an aside."""
+    """All that is visible lies in a passage, in a heading of one, or in an aside."""
 
     passages: list[Passage]
     asides: list[SetAside]
@@ -48,11 +48,12 @@ class Layout:
 def split(source: Source, method: Method = Method.HEADINGS) -> Layout:
     frame = find_frame(source)
     if method == Method.WINDOWS:
-        return Layout(_windows(source.text, frame), frame.asides)
+        return Layout(_windows(frame), frame.asides)
     return Layout(list(_passages(frame, method)), frame.asides)
 
 
-def _windows(text: str, frame: Frame) -> list[Passage]:
+def _windows(frame: Frame) -> list[Passage]:
+    text = frame.sheet.text
     stretches = without(text, 0, len(text), [aside[:2] for aside in frame.asides])
     spans = (span for stretch in stretches for span in windows(text, *stretch))
     return [Passage(*span, (), (position,)) for position, span in enumerate(spans, start=1)]

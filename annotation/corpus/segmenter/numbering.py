@@ -8,7 +8,6 @@ from enum import IntEnum
 from .numerals import CHINESE_NUMERALS, ENGLISH_NUMERALS, is_roman, letter_value, numeral_value
 
 HAN = "\u3400-\u9fff"
-INVISIBLE = "\u200b\u200c\u200d\ufeff"
 ARTICLE_STYLES = ("条", "article")
 BARE_STYLE = "1"
 BOX = "box"
@@ -137,7 +136,7 @@ def _is_letter(numeral: str | None) -> bool:
 def position_of(text: str, start: int, named: bool) -> Position | None:
     """None where no heading can start: inside a quotation, a citation or a list of words."""
     gap_start = start
-    while gap_start and (text[gap_start - 1].isspace() or text[gap_start - 1] in INVISIBLE):
+    while gap_start and text[gap_start - 1].isspace():
         gap_start -= 1
     gap, before = text[gap_start:start], text[max(0, gap_start - _CONTEXT) : gap_start]
     if gap.count("\n") < 2 and _BEFORE_ENGLISH_MENTION.search(before + gap):

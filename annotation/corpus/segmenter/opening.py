@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from .numbering import HAN, INVISIBLE, opens_with_number
+from .numbering import HAN, opens_with_number
 from .organs import read_official_organs, read_organs
 from .sheet import Sheet
 from .spans import Span, trim
@@ -69,7 +69,7 @@ _STAMP = re.compile(
     r"(?:[特加]\s*急|[特平]\s*[提急]|附\s*[件录]?\s*\d{0,2}[：:]?|[A-Z]{2,6}[-—\d]{6,20}|\d{6}"
     r"|(?i:\d{1,3}(?:st|n?d|rd|th) "
     r"(?:congress|session)|an act|a bill|official journal|of the european union|presidential documents"
-    rf"|statutory instruments|\(text with eea relevance\))){LINE_END}|[{INVISIBLE}]+"
+    rf"|statutory instruments|\(text with eea relevance\))){LINE_END}"
 )
 _EUROPEAN_ACT = re.compile(
     r"(?i:(?:(?:council|commission) )?(?:(?:implementing|delegated) )?"

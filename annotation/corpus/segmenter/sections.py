@@ -56,7 +56,7 @@ def _outline(sheet: Sheet, part: Part, text: str) -> tuple[list[Entry], bool]:
     markers = _placed(sheet, part, [marker for marker in find_markers(text) if marker.start not in in_labels])
     lost_paragraphs = has_lost_paragraphs(markers)
     lift_first_items(text, labels, markers)
-    markers = drop_strays(markers, lost_paragraphs) + labels
+    markers = drop_strays(text, markers, lost_paragraphs) + labels
     markers += find_unnumbered(sheet, part.start, part.end, markers)
     markers.sort(key=lambda marker: marker.start)
     return outline_with_boxes(text, markers), lost_paragraphs

@@ -36,7 +36,7 @@ def has_lost_paragraphs(markers: list[Marker]) -> bool:
     )
 
 
-def drop_strays(markers: list[Marker], lost_paragraphs: bool) -> list[Marker]:
+def drop_strays(text: str, markers: list[Marker], lost_paragraphs: bool) -> list[Marker]:
     """Drop the markers inside a sentence, except those that a count needs."""
     stacked: set[Marker] = set()  # headings that meet with no text between, as in 第一章总则第一条
     for outer, inner in pairwise(markers):
@@ -49,8 +49,10 @@ def drop_strays(markers: list[Marker], lost_paragraphs: bool) -> list[Marker]:
             ahead = group[index + 1 : index + 1 + _LOOKAHEAD]
             if inline and marker.follows(inline) and marker.position < Position.LINE:
                 inline = marker  # a list that began inside a sentence stays in its paragraph
-            elif marker.position >= Position.SENTENCE or _is_needed(
-                marker, previous, ahead, lost_paragraphs, marker in stacked
+            elif (
+                marker.position >= Position.SENTENCE
+                or _is_needed(marker, previous, ahead, lost_paragraphs, marker in stacked)
+                or _outlasts_paragraph(text, marker, ahead)
             ):
                 kept.append(marker)
                 previous, inline = marker, None
@@ -84,6 +86,18 @@ def _is_needed(
     if marker.style == BARE_STYLE or marker.prefix:
         return lost_paragraphs and marker.number == 1
     return lost_paragraphs or successor.position == Position.LINE
+
+
+def _outlasts_paragraph(text: str, marker: Marker, ahead: list[Marker]) -> bool:
+    """A list that starts after a colon is no inline one if its second item is in a later paragraph."""
+    if marker.number != 1 or marker.position != Position.CLAUSE or marker.style == BARE_STYLE:
+        return False
+    successor = _successor(marker, ahead)
+    return (
+        successor is not None
+        and successor.position == Position.SENTENCE
+        and text.find("\n", marker.end, successor.start) >= 0
+    )
 
 
 def _successor(marker: Marker, ahead: list[Marker]) -> Marker | None:

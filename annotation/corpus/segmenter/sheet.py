@@ -14,12 +14,15 @@ _UNFINISHED_ENGLISH = tuple(f" {word}" for word in "a an and by for in of or the
 _WRAP_WIDTHS = range(40, 131)
 # Where line ends were lost, the indent of a Chinese paragraph often survives.
 _INDENT = re.compile(r"[^\S\n]{2,}")
+# These count as white space, except inside an English word, which a space would break.
+_UNSEEN = r"[\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+_INVISIBLE = re.compile(rf"{_UNSEEN}(?:(?<![A-Za-z].)|(?![A-Za-z]))")
 _SPACED_WORD = re.compile(r"[\s章节][^\W\d]\t[^\W\d][\s第]")  # 总  则, with a tab for its gap
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """In `text`, each line is a paragraph. It differs from the source's only in its white space."""
+    """In `text`, each line is a paragraph. It differs from the source's only in what is invisible."""
 
     text: str
     levels: dict[int, int]  # of the lines marked as headings, by where their words start
@@ -28,13 +31,16 @@ class Sheet:
     @classmethod
     def of(cls, source: Source) -> "Sheet":
         levels, rows, start = {}, [], 0
-        for line in source.lines:
+        lines = source.lines
+        if _INVISIBLE.search(source.text):
+            lines = [line._replace(text=_INVISIBLE.sub(" ", line.text)) for line in lines]
+        for line in lines:
             if line.in_table:
                 rows.append((start, start + len(line.text)))
             elif line.level is not None and line.text.strip():
                 levels[start + trim(line.text, 0, len(line.text))[0]] = line.level
             start += len(line.text) + 1
-        return cls(_paragraph_per_line(source.lines), levels, rows)
+        return cls(_paragraph_per_line(lines), levels, rows)
 
     def in_table(self, offset: int) -> bool:
         index = bisect_right(self.rows, offset, key=lambda row: row[0])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotation.corpus.segmenter import Aside
+from annotation.corpus.segmenter import Aside, Method
 from tests.annotation.corpus.segmenter.reading import asides, units
 
 OPENING = "江州市民政局关于印发《养老补贴办法》的通知\n江民规〔2022〕3号\n各县民政局，各人民团体："
@@ -101,3 +101,9 @@ def test_contents_that_a_section_announces_are_set_aside():
 
 def test_a_line_that_cannot_be_seen_is_no_unit():
     assert units(RULES.replace("\n", "\n\u200b\n", 1)) == ARTICLES
+
+
+@pytest.mark.parametrize("method", Method)
+def test_what_cannot_be_seen_under_a_heading_is_no_unit(method):
+    text = "第一章 总则\n\u200b\n第一条 补贴按月发放。\n\ufeff\u2060"
+    assert [unit[-1][-7:] for unit in units(text, method)] == ["补贴按月发放。"]

@@ -1,3 +1,4 @@
+import unicodedata
 from itertools import pairwise
 
 import pytest
@@ -32,7 +33,7 @@ FRAGMENTS = [
         "前言",
         "ANNEX I",
     ),
-    *"。；：“”（）. \u3000\n\n\n\n",
+    *"。；：“”（）. \u3000\u200b\n\n\n\n",
 ]
 
 
@@ -45,7 +46,8 @@ LINES = st.builds(
 
 
 def squeeze(text):
-    return "".join(text.split())
+    """What can be seen of it."""
+    return "".join(sign for sign in text if not sign.isspace() and unicodedata.category(sign) != "Cf")
 
 
 def assert_nothing_is_lost(source, method):
@@ -54,7 +56,7 @@ def assert_nothing_is_lost(source, method):
     assert places == sorted(set(places))
     for passage in layout.passages:
         body = text[passage.start : passage.end]
-        assert body and body == body.strip() and len(body) <= MAX_PASSAGE_LENGTH
+        assert body.strip("\u200b") and body == body.strip() and len(body) <= MAX_PASSAGE_LENGTH
         assert min(passage.place) >= 1
     for first, second in pairwise(layout.passages):
         assert first.start < second.start and (first.end <= second.start or method == Method.WINDOWS)

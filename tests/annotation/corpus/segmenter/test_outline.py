@@ -285,3 +285,13 @@ def test_an_act_of_congress():
 def test_a_foreword_stands_beside_the_divisions(outer, inner):
     text = f"Data Plan\nForeword\nData matters.\n{outer}\n{inner}\nWe will hire."
     assert paths(text) == [("Foreword",), (outer, inner)]
+
+
+def test_headings_that_trail_the_lines_before_them():
+    text = "现提出如下措施：一、保护湿地\n1.划定红线。\n2.退耕还湿。二、保护森林\n3.封山育林。"
+    assert units(text) == [
+        ("现提出如下措施：",),
+        ("一、保护湿地", "1.", "划定红线。"),
+        ("一、保护湿地", "2.", "退耕还湿。"),
+        ("二、保护森林", "3.", "封山育林。"),
+    ]
