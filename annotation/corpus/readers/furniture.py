@@ -23,6 +23,7 @@ _CONTROLS = (
     "skipto(?:main)?content|loading|isthispageuseful|wasthispagehelpful"
 )
 _CONTROL = re.compile(_CONTROLS)
+_LEADING_BUTTONS = re.compile(rf"^(?:[【\[](?:{_CONTROLS})[】\]]\s*)+")
 _ALSO_HEADINGS = {
     "注册", "登录", "搜索", "无障碍", "字体", "字号", "大小", "中小", "正常", "推荐", "微信", "微博",
     "share", "loading",
@@ -90,7 +91,7 @@ def is_furniture(text: str) -> bool:
         return True
     if text.endswith(("。", "；")):
         return False
-    if _SITE_WORDS.search(text):
+    if _SITE_WORDS.search(text) or _SITE_WORDS.match(_LEADING_BUTTONS.sub("", text)):
         return True
     if len(set(_POSTING_LABEL.findall(text))) > 1 and re.search(r"来源|作者|浏览|点击", text):
         return "，" not in text

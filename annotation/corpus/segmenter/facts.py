@@ -8,6 +8,7 @@ from .numbering import HAN
 from .opening import Opening
 from .organs import complete, read_official_organs, read_organs, without_country
 from .source import Source
+from .spans import width
 from .titles import chinese_title_length, is_label, issuers_in, tidy_title
 from .wording import (
     CHINESE_DATE,
@@ -67,6 +68,12 @@ _SHORT_TITLE = re.compile(
 )
 _ROYAL_ASSENT = re.compile(rf"\[({ENGLISH_DATE})\]")
 _EUROPEAN_BODY = re.compile(r"(?i:European Parliament|European Central Bank|Council|Commission)")
+_BARE_ANNOUNCEMENT = re.compile(rf"(?!.*(?:关于|的))[{HAN}]{{0,40}}(?:[院府部局署会厅行]|^)[公通]告")
+_NAMES_A_DOCUMENT = re.compile(
+    r"(?:法|法典|条例|规定|细则|规则|章程|方案|[规计]划|纲要|预案|意见|要点|报告|的\w\w)\W*$|[(（]"
+    r"|(?i:\b(?:act|bill|law|code|order|rules|regulations?|strategy|plan)\b)"
+)
+_MAX_STRAY_WIDTH = 20
 _OPENING_REACH = 20_000
 
 
@@ -132,6 +139,10 @@ def _title(source: Source, frame: Frame, enclosure: Opening) -> str:
         return tidy(short_title[1])
     if not is_chinese(written):
         written = frame.opening.fields.get("subject", written)
+    if _BARE_ANNOUNCEMENT.fullmatch(letters(written)):
+        written = enclosure.title or _published(frame.notice) or written
+    if _is_stray(frame):
+        written = next((title for title in offered if _outweighs(title, written)), written)
     if is_chinese(written) and not chinese_title_length(written, ()):
         # A first line with no telling word is a weaker sign than a field that has one.
         written = next((title for title in offered if chinese_title_length(title, ())), written)
@@ -142,6 +153,17 @@ def _title(source: Source, frame: Frame, enclosure: Opening) -> str:
     trusted = [title for title, trust in zip(offered, is_trusted, strict=True) if title and trust]
     title = tidy_title(written or next(iter(trusted), "") or enclosure.title or _published(frame.notice))
     return _in_ordinary_case(title, [*offered, source.text[:_OPENING_REACH]])
+
+
+def _is_stray(frame: Frame) -> bool:
+    """A few words in ordinary type, such as the name of a site's section, that stand first."""
+    title, start = frame.opening.title, frame.opening.title_span[0]
+    is_short = 0 < width(title) <= _MAX_STRAY_WIDTH
+    return is_short and start not in frame.sheet.levels and not _NAMES_A_DOCUMENT.search(title)
+
+
+def _outweighs(offered: str, stray: str) -> bool:
+    return width(offered) > width(stray) and not letters(offered).startswith(letters(stray))
 
 
 def _published(notice: str) -> str:

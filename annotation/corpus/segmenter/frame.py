@@ -29,7 +29,7 @@ _TITLE_LABELS = (
 _MAX_NOTICE = 1500
 _MAX_LEFTOVER = 300
 _PROSE = re.compile(r"[。；]|，.*，|[a-z]{2}[.;:](?:\s|$)")
-_FIRST_DIVISION = re.compile(r"\s*第一[编章条]")
+_FIRST_DIVISION = re.compile(r"\s*(?:第一[编篇章条]|[前序]\s*言\s)")
 
 
 class SetAside(NamedTuple):

@@ -62,8 +62,8 @@ _LETTERS = "[ivx]{2,6}|[IVX]{2,6}|[A-Za-z]"
 _NUMBER = re.compile(
     rf"""
     (?=[第(（§\dA-Za-z{CHINESE_NUMERALS}①-⒛㈠-㈩])(?:
-      第{_SPACE}?(?P<chinese_named>{_CHINESE}{{1,8}}|\d{{1,4}}){_SPACE}?
-        (?P<chinese_name>分编|部分|[编篇章节条])(?P<chinese_insert>之{_CHINESE}{{1,2}})?
+      第{_SPACE}?(?P<chinese_named>{_CHINESE}{{1,8}}|\d{{1,4}})(?P<dashed_insert>-\d\d?)?{_SPACE}?
+        (?P<chinese_name>分编|部分|[编篇章节条編節條])(?P<chinese_insert>之{_CHINESE}{{1,2}})?
     | (?<![A-Za-z])(?P<english_name>{f"{_NAMES}|{_NAMES.upper()}".replace(" ", "[ ]")}|Sec\.|SEC\.|Art\.|§)
         {_SPACE}{{0,3}}(?P<english_named>\d{{1,4}}(?:\.\d{{1,3}}){{0,3}}
             |(?<![A-Za-z])(?:[IVXLC]{{1,8}}|(?ai:{"|".join(ENGLISH_NUMERALS)})|[A-H]))
@@ -83,13 +83,13 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _ENCLOSED_STYLES = (("㈠", "(一)"), ("⒈", "1."), ("⑴", "(1)"), ("①", "①"))
-_SHORT_NAMES = {"sec.": "section", "§": "section", "art.": "article"}
+_OTHER_SPELLINGS = {"sec.": "section", "§": "section", "art.": "article", "編": "编", "節": "节", "條": "条"}
 
 # What follows a number that is cited or counted with, and so heads nothing.
 _AFTER_ANY = re.compile(r"\s?[，,；;。、)）”》%％]|的")
 _AFTER_CHINESE_NAME = re.compile(
-    rf"{_SPACE}?(?:的|规定[的，,。]|第?[(（]?[\d{CHINESE_NUMERALS}]{{1,3}}[)）]?[款项](?!目)|[和或至及与到]第)"
-    r"|关于.{1,16}的规定[办执处，]|规定|所[列称述指规]|修改为|改为|中的|之规定|[件例款]|[中内][，,“]"
+    rf"{_SPACE}?(?:的|规定[的，,。]|第?[(（]?[\d{CHINESE_NUMERALS}]{{1,3}}[)）]?[款项項](?!目)|[和或至及与與到]第)"
+    r"|关于.{1,16}的规定[办执处，]|规定|所[列称述指规]|修改为|改为|中的|之规定|之?規定|[件例款]|[中内][，,“]"
 )
 _AFTER_ENGLISH_NAME = re.compile(rf"\(|{_SPACE}{{1,3}}(?:[a-z]|\(\w{{1,3}}\),? (?:of|and|or|to)\b)")
 _AFTER_ITEM = re.compile(rf"[项款](?![目])|[和或至及][(（第]|[(（]{_CHINESE}{{1,3}}[)）]")
@@ -100,7 +100,7 @@ _AFTER_FIGURE = re.compile(
 _AFTER_LISTED_FIGURE = re.compile(r"\d{1,3}(?:[、月日号类级]|$)")
 # Words that cite a number (依照第十条, 附件1、), and words that end in a numeral (统一、).
 _BEFORE_CITED_NAME = re.compile(
-    r"(?:[见按和或至及的在于将]|[依按参遵对]照|根据|违反|[前上]述|本法|本办法|本条例)$"
+    r"(?:[见按依和或至及的在于将]|違反|[依按参遵对]照|根据|违反|[前上]述|本法|本办法|本条例)$"
 )
 _BEFORE_CITED_ITEM = re.compile(r"(?:[第统唯周初高图见按和或至及的在于到]|之|星期|附[件表])$")
 _BEFORE_ENGLISH_MENTION = re.compile(
@@ -191,8 +191,8 @@ def _read(match: re.Match[str], position: Position) -> Marker:
     name = (match["chinese_name"] or match["english_name"] or "").lower().removeprefix("strategic ")
     if name and numeral == "C":
         number = letter_value(numeral)  # Part C is far commoner than a hundredth part
-    style = _SHORT_NAMES.get(name, name) or _unnamed_style(match, numeral)
-    inserted = bool(match["chinese_insert"] or match["english_insert"])
+    style = _OTHER_SPELLINGS.get(name, name) or _unnamed_style(match, numeral)
+    inserted = bool(match["chinese_insert"] or match["dashed_insert"] or match["english_insert"])
     return Marker(*match.span(), style, number, position, tuple(prefix), bool(name), inserted)
 
 

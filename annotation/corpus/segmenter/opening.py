@@ -44,6 +44,7 @@ _DATELINE = re.compile(
     rf"(?P<date>{DATE.pattern}|{YEAR}|(?:19|20)\d\d)(?:印发|\.(?=[)\]]))?[)）\]]?"
     rf"(?:{LINE_END}|(?=\s*(?:{SERIAL}|目\s*录|第一[章条]|一、)))"
 )
+_SPEECH = re.compile(rf"[-—–─(（]{{0,4}}(?P<date>{CHINESE_DATE})在[^\n。，]{{2,60}}上[)）]?{LINE_END}")
 _ADOPTION = re.compile(
     rf"[(\[](?:Adopted|Approved|Promulgated|Passed|Issued)\b[^\n]{{0,300}}?(?P<date>{ENGLISH_DATE})[^\n]*[)\]]{LINE_END}"
 )
@@ -53,20 +54,30 @@ _ENGLISH_ORGAN = re.compile(
     r"|(?:the )?(?:white house|european commission|hm government|cabinet office|government of \w+))"
 )
 _EVENT = "(?:通过|[公发颁]布|批准|修[正订改]|施行|实施|印发|同意|生效|号)"
+# An event may be wrapped, but not into the first heading or into another event.
+_WRAPPED_EVENT = (
+    rf"[^。\n]{{0,1200}}?(?:\n(?!\s*(?:第一[编章条]|一、|目\s*录|{YEAR}))[^。：\n]{{1,120}}?){{0,3}}?"
+)
 _HISTORY = re.compile(
     rf"[(（](?=[^。]{{0,80}}?{YEAR})(?=[^。]{{0,300}}?{_EVENT})(?:[^()（）]|[(（][^()（）]{{0,60}}[)）])+[)）]"
     rf"(?![，。、的])"
-    rf"|[(（]?(?:[根依]据|自)?{CHINESE_DATE}[^。\n]{{0,1200}}?{_EVENT}[)）]?"
+    rf"|(?:第\w{{1,2}}次修[正订])?[(（]?(?:[根依]据|自)?{CHINESE_DATE}"
+    rf"{_WRAPPED_EVENT}{_EVENT}[)）]?(?:{GAP}根据)?"
     rf"(?:{LINE_END}|(?=\s*(?:目\s*录|第一[编章条])))"
 )
+_VALIDITY = "(?:全文|现行|部分|条款)(?:有效|失效|废止)"
 _FIELD = re.compile(
-    r"[【\[]?(?P<label>标\s*题|名\s*称|[发成]文\w\w|文\s*号|[发公颁]布\w\w|[制颁]\w机关|[实施生][施行效]日期|索\s*引\s*号"
+    rf"(?:{_VALIDITY}{GAP})?"
+    r"[【\[]?(?P<label>标\s*题|名\s*称|修[正订]日期|[发成]文\w\w|文\s*号|[发公颁]布\w\w|[制颁]\w机关"
+    r"|[实施生][施行效]日期|索\s*引\s*号"
     r"|主题分类|效力\w\w|时\s*效\s*性|(?:信息|文章)?来\s*源|作\s*者|日\s*期|时\s*间|浏览\w{1,2}|字\s*[号体]|签发人"
     r"|(?i:subject|from|to))"
     rf"(?:[】\]][：:]?|[：:]){GAP}(?P<value>[^\n。]{{0,200}}){LINE_END}"
 )
+_BREADCRUMB = r"(?:您?(?:当前|现在|所在){1,2}的?位置\s?[:：]|(?:网站)?首页\s?[>»›]|Home\s?[>»›]|You are here)[^\n。]{0,200}"
 _STAMP = re.compile(
     r"(?:[特加]\s*急|[特平]\s*[提急]|附\s*[件录]?\s*\d{0,2}[：:]?|[A-Z]{2,6}[-—\d]{6,20}|\d{6}"
+    rf"|{_VALIDITY}|自?[发公]布之日起?施行|{_BREADCRUMB}"
     r"|(?i:\d{1,3}(?:st|n?d|rd|th) "
     r"(?:congress|session)|an act|a bill|official journal|of the european union|presidential documents"
     rf"|statutory instruments|\(text with eea relevance\))){LINE_END}"
@@ -81,6 +92,7 @@ _FIRST_BARE_HEADING = re.compile(rf"1(?:\s{{1,3}}[A-Z]|\s{{0,3}}(?![月号])[{HA
 _ADDRESSEES = re.compile(
     r"(?![为根现经按依]|[^：:]{0,300}(?:如下|以下|下列|包括|是|[为有]：))"
     r"[^。：:\n《]{1,300}(?:各[^。：:\n《，]{1,12}|[府厅局部委办院会署司室处行校团构位门业市县区州省镇道所关心组]|[)）])[：:]"
+    r"|各位[^。：:\n]{2,20}[：:]"
 )
 
 
@@ -175,7 +187,7 @@ class _Reader:
         return match.end()
 
     def _dates(self, ahead: str) -> int:
-        if match := _DATELINE.match(ahead) or _ADOPTION.match(ahead):
+        if match := _DATELINE.match(ahead) or _ADOPTION.match(ahead) or _SPEECH.match(ahead):
             self.opening.dates.append(iso_date(match["date"]))
         elif match := _HISTORY.match(ahead):
             self.opening.history += match.group() + "\n"

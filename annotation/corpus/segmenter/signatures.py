@@ -30,6 +30,7 @@ _HANDED_OVER = re.compile(
     r"(?:执行|落实|实施|施行|[通告]知|公告|通告|反[映馈]|[印转]发给?你们|[公发]布|办理|废止)。\s*\Z"
 )
 _FORMULA = re.compile(r"(?<![^。\s])(?:特此|此)(?:通知|公告|通告|通报|批复|函复|函告|复|令|决定)[。！]?\s*\Z")
+_RELEASED = re.compile(r"\s{0,8}[(（]此件")
 _RELEASE_BEFORE = re.compile(rf"{_RELEASE}\s*\Z")
 _ANNEX_LIST = re.compile(r"(?<![^。\s）)])附\s{0,4}件?\s?\d{0,2}\s?[：:]")
 _END_OF_ANNEX_NAME = re.compile(rf"(?:{GENRE}|[表书函图》）)]|分工|\.[a-z]{{3,4}})\s*(?={OPENING})")
@@ -41,18 +42,34 @@ _DISTRIBUTION = (
     r"(?:(?:[^\n。]|(?<=[，、])\n){0,600}(?:。|(?=\n)|\Z))"
 )
 _PRINTED = rf"[^\n。，]{{0,40}}\n?\s{{0,60}}{CHINESE_DATE}{GAP}(?:印\s?发|印|翻印){LINE_END}"
+_CREDIT = (
+    r"(?:[(（]\w{2,3}社[^()（）\n]{2,24}日电[)）]"
+    rf"|《[^《》\n]{{2,12}}》{GAP}[(（]{GAP}{CHINESE_DATE}[^()（）\n]{{1,10}}版{GAP}[)）])"
+)
 _NOTE = re.compile(
-    rf"\s*(?:{_RELEASE}|{_DISTRIBUTION}|{_PRINTED}|[(（]?共?印\s?\d{{1,5}}\s?份[)）]?|[-—_─━]{{3,}}"
+    rf"\s*(?:{_CREDIT}|{_RELEASE}|{_DISTRIBUTION}|{_PRINTED}|[(（]?共?印\s?\d{{1,5}}\s?份[)）]?|[-—_─━]{{3,}}"
     r"|\[FR Doc\.[^\]]{0,80}\]|(?i:billing code) [\w-]{1,20}"
     rf"|(?:联系(?:人|电话|方式)|责任部门|附件下载|(?:相关|政策)(?:解读|链接|文件))[：:][^\n。]{{0,120}}{LINE_END})"
 )
 _IMPRINT = re.compile(rf"\n[^\S\n]{{0,80}}(?=[抄主分信公]|[^\n]{{0,90}}印)(?:{_DISTRIBUTION}|{_PRINTED})")
+# What may close a text that no one signs: its release, and the agency or paper that carried it.
+_CLOSING_NOTE = re.compile(
+    rf"(?=[(（《])(?<![^\s。）)])(?:{_CREDIT}|[(（](?:此件|本文有删)[^()（）]{{0,40}}[)）])"
+)
 _ENGLISH = re.compile(
     r"\n[^\S\n]{0,80}(?=[A-Z])(?:[A-Z][A-Z. ,]{4,40}\s{1,4}(?=T))?"
     r"(?:(?i:Done (?:at|in)) [A-Z][\w .,-]{2,40}?,? (?:on |this )?|(?i:THE WHITE HOUSE),?\s{1,8}"
     r"|(?:Approved|Dated|Signed|Assented to)(?: on| this)?[:,]? )"
     rf"(?P<date>{ENGLISH_DATE})\.?{LINE_END}"
 )
+# A name, perhaps an office, and a date, with nothing after them.
+_ENGLISH_CLOSING = re.compile(
+    r"(?<=[.”\"])\s{0,80}\n(?=\s{0,80}[A-Z])"
+    r"(?:\s{0,80}+(?:[A-Z][\w.’'-]{0,20}+,? ?(?:(?:of|for|the|and) ){0,2}){1,8}?"
+    rf"(?:/ |\n|(?<=, ))){{1,3}}?\s{{0,80}}(?P<date>{ENGLISH_DATE})\.?"
+    r"(?=\s{0,80}(?:\Z|ANNEX|Annex|APPENDIX|Appendix))"
+)
+_OTHER_DATE = re.compile(r"(?i:\b(?:effective|updated|revised|amended|review|deadline|expir|commence|due\b))")
 _ENGLISH_PARTY = re.compile(
     r"For the ([A-Z][A-Za-z ]{3,40}?)(?= The | For |\s*$|,|\t)|(?i:(The White House))", re.M
 )
@@ -71,7 +88,8 @@ def find_signatures(sheet: Sheet, start: int) -> list[Signature]:
     """In order of their starts; they may overlap."""
     text = sheet.text
     imprints = [Signature(match.start(), match.end()) for match in _IMPRINT.finditer(text, start)]
-    return sorted([*_chinese(sheet, start), *_english(text, start), *imprints], key=lambda found: found.start)
+    found = [*_chinese(sheet, start), *_english(text, start), *imprints, *_closing_notes(text, start)]
+    return sorted(found, key=lambda signature: signature.start)
 
 
 def with_notes(text: str, end: int) -> int:
@@ -79,6 +97,13 @@ def with_notes(text: str, end: int) -> int:
     while note := _NOTE.match(text, end):
         end = note.end()
     return end
+
+
+def _closing_notes(text: str, start: int) -> Iterator[Signature]:
+    while note := _CLOSING_NOTE.search(text, start):
+        start = with_notes(text, note.end())
+        if _AFTER_SIGNATURE.match(text, start):
+            yield Signature(note.start(), start)
 
 
 def _chinese(sheet: Sheet, start: int) -> Iterator[Signature]:
@@ -130,6 +155,7 @@ def _signature(sheet: Sheet, candidate: re.Match[str], floor: int) -> Signature 
         is_found = is_found and not re.match(
             r"[^\s。]{0,12}[，。]", text[candidate.end() : candidate.end() + 13]
         )
+    is_found = is_found or bool(date and _RELEASED.match(text, candidate.end()))
     if not is_found or (sheet.in_table(candidate.start()) and not follows_text):
         return None
     start = annexes.start() if annexes else min(start, candidate.start())
@@ -188,3 +214,6 @@ def _english(text: str, start: int) -> Iterator[Signature]:
             party[1] or party[2].title() for party in _ENGLISH_PARTY.finditer(text[match.start() : end])
         ]
         yield Signature(match.start(), end, iso_date(match["date"]), tuple(dict.fromkeys(parties)))
+    for match in _ENGLISH_CLOSING.finditer(text, start):
+        if not _OTHER_DATE.search(match.group()) and not _ENGLISH.search(match.group()):
+            yield Signature(match.start(), match.end(), iso_date(match["date"]))

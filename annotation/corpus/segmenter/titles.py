@@ -36,7 +36,9 @@ _ISSUERS_END = re.compile(
 )
 _ENCLOSED = re.compile(r"《([^《》]+)》|[(（]([^()（）]+)[)）]")
 _NO_PART_OF_TITLE = re.compile(r"[>|»：:\t]")
-_SENTENCE = re.compile(r"[。！；;]|[a-z]{3}[.!?]\s+[A-Z]|[：:，,]$|(?<![A-Z])(?<!etc)\.[\"”’)]?$")
+_SENTENCE = re.compile(
+    r"[。！；;]|：(?:一、|[(（]一[)）])|[a-z]{3}[.!?]\s+[A-Z]|[：:，,]$|(?<![A-Z])(?<!etc)\.[\"”’)]?$"
+)
 
 
 def is_label(line: str, max_width: int = MAX_TITLE) -> bool:

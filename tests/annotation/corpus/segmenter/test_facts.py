@@ -3,7 +3,7 @@
 import pytest
 
 from annotation.corpus.segmenter import Facts, Source, describe
-from tests.annotation.corpus.segmenter.reading import facts
+from tests.annotation.corpus.segmenter.reading import facts, units
 
 NOTICE = """江州市民政局 江州市财政局
 关于检查养老政策落实情况的
@@ -97,3 +97,54 @@ def test_a_first_line_may_be_the_title(first_line, is_title):
 )
 def test_english_openings(opening, expected):
     assert facts(f"{opening}\nWetlands shall be kept wet.") == expected
+
+
+@pytest.mark.parametrize(
+    ("closing", "date"),
+    [
+        ("JANE DOE\nMarch 5, 2021", "2021-03-05"),
+        ("JANE DOE / March 5, 2021", "2021-03-05"),
+        ("\nJane Doe,\nSecretary of the Interior\n\n5 March 2021\n", "2021-03-05"),
+        ("Effective Date\nMarch 5, 2021", ""),
+        ("Public Hearing\nMarch 5, 2021\nAll may attend.", ""),
+    ],
+)
+def test_a_name_and_a_date_close_an_english_text(closing, date):
+    assert facts(f"Wetlands Order\nWetlands shall be kept wet.\n{closing}").date == date
+
+
+def test_an_announcement_stands_for_what_it_publishes():
+    title = "江州市中级人民法院关于审理湿地案件的规定"
+    text = (
+        f"江州市中级人民法院\n公 告\n《{title}》已经审判委员会通过，现予公布。\n2020年5月20日\n"
+        f"{title}\n第一条 集中管辖。"
+    )
+    assert facts(text).title == title
+
+
+def test_a_speech_is_dated_by_its_occasion():
+    text = "政府工作报告\n——2021年1月8日在市人民代表大会上\n市长 王五\n各位代表：\n现在报告工作。"
+    assert facts(text).date == "2021-01-08"
+    assert units(text) == [("现在报告工作。",)]
+
+
+@pytest.mark.parametrize("breadcrumb", ["当前位置：首页>政策", "首页 > 政务公开 > 政策", "Home > Policies"])
+def test_a_breadcrumb_is_no_title(breadcrumb):
+    assert facts(f"{breadcrumb}\n湿地要保护。").title == ""
+    assert facts(f"{breadcrumb}\n让湿地更美\n湿地要保护。").title == "让湿地更美"
+
+
+@pytest.mark.parametrize(
+    ("first_line", "offered", "is_offer_taken"),
+    [
+        ("最新惠企政策", "江州市湿地保护办法", True),
+        ("政务公开", "让江州的湿地更美", True),
+        ("Main menu", "Keeping Wetlands Wet", True),
+        ("湿地保护条例", "江州市人民代表大会门户网站", False),
+        ("Wetlands Act", "Laws of the Republic Online", False),
+        ("Wet Places", "Wet Places - Department for Water", False),
+    ],
+)
+def test_a_stray_first_line_gives_way_to_an_offered_title(first_line, offered, is_offer_taken):
+    source = Source(Source.of(f"{first_line}\n湿地要保护。").lines, titles=[offered])
+    assert describe(source).title == (offered if is_offer_taken else first_line)

@@ -107,3 +107,30 @@ def test_a_line_that_cannot_be_seen_is_no_unit():
 def test_what_cannot_be_seen_under_a_heading_is_no_unit(method):
     text = "第一章 总则\n\u200b\n第一条 补贴按月发放。\n\ufeff\u2060"
     assert [unit[-1][-7:] for unit in units(text, method)] == ["补贴按月发放。"]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\u3000\u3000", ""])
+@pytest.mark.parametrize(
+    "note", ["（此件公开发布）", "（新华社江州3月1日电）\n《 江州日报 》（ 2022年03月02日 01 版）"]
+)
+def test_a_closing_note_needs_no_signature(gap, note):
+    assert units(RULES + gap + note) == ARTICLES
+
+
+def test_a_note_inside_the_text_stays():
+    assert units(RULES.replace("发放。", "发放。（此件另发）")) == [
+        ("第一条", "补贴按月发放。（此件另发）"),
+        ARTICLES[1],
+    ]
+
+
+@pytest.mark.parametrize(
+    "preliminaries",
+    [
+        "2001年2月1日 江州市人民政府令第3号公布\n2011年1月8日 《修改决定》第一次修订  根据",
+        "2001年2月1日 江州市民政局\n江州市财政局发布\n发布之日施行",
+        "全文有效 成文日期：2022-03-01",
+    ],
+)
+def test_history_and_validity_are_no_unit(preliminaries):
+    assert units(RULES.replace("\n", f"\n{preliminaries}\n", 1)) == ARTICLES

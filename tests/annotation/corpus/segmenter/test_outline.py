@@ -295,3 +295,11 @@ def test_headings_that_trail_the_lines_before_them():
         ("一、保护湿地", "2.", "退耕还湿。"),
         ("二、保护森林", "3.", "封山育林。"),
     ]
+
+
+def test_traditional_characters():
+    text = "第 一 編 通則\n第 一 節 範圍\n"
+    text += "第 1 條\n濕地應保育。\n第 1-1 條\n依第 1 條規定辦理。\n第 2 條\n即日施行。"
+    assert paths(text) == [
+        ("第 一 編 通則", "第 一 節 範圍", article) for article in ("第 1 條", "第 1-1 條", "第 2 條")
+    ]
