@@ -72,6 +72,14 @@ _RELATED = re.compile(
     re.I,
 )
 
+# The text of a printed gazette keeps its marginal notes and page heads, even in mid-sentence.
+_PRINTERS_MARK = re.compile(
+    r"(?P<note> ?<<NOTE:[^<>]{0,400}>>)"
+    r"|^\n?(?:\[\[Page [^\]\n]{1,40}\]\]|(?:\d{1,6} )?Federal Register ?/ ?Vol\. ?\d[^\n]{0,120})$(?:\n$)?",
+    re.M,
+)
+_CUT = "\0"
+
 
 def is_prose(text: str) -> bool:
     return (
@@ -110,6 +118,7 @@ def is_related_label(text: str) -> bool:
 
 def strip(source: Source) -> Source:
     """A page that was printed to PDF, or pasted into Word, has furniture before and after its sentences."""
+    source = _without_printers_marks(source)
     count = len(source.lines)
     found = set()
     for places in range(min(count, HEAD_LINES)), range(count - 1, max(count - HEAD_LINES, 0), -1):
@@ -124,6 +133,23 @@ def strip(source: Source) -> Source:
         lines=trimmed([line for place, line in enumerate(source.lines) if place not in found]),
         removed=source.removed + [Removed(Aside.NAVIGATION, source.lines[at].text) for at in sorted(found)],
     )
+
+
+def _without_printers_marks(source: Source) -> Source:
+    """Marks may span lines. A line that held nothing else goes with them."""
+    removed = [
+        Removed(Aside.NOTES if mark["note"] else Aside.RUNNING, mark.group().strip())
+        for mark in _PRINTERS_MARK.finditer(source.text)
+    ]
+    if not removed:
+        return source
+    text = _PRINTERS_MARK.sub(lambda mark: _CUT + f"\n{_CUT}" * mark.group().count("\n"), source.text)
+    lines = [
+        line._replace(text=words.replace(_CUT, ""))
+        for line, words in zip(source.lines, text.split("\n"), strict=True)
+        if _CUT not in words or words.replace(_CUT, "").strip()
+    ]
+    return replace(source, lines=lines, removed=source.removed + removed)
 
 
 def trimmed(lines: list[Line]) -> list[Line]:

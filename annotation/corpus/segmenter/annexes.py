@@ -19,8 +19,11 @@ _CITED = re.compile(
     rf"{GAP}(?:[，。、；）)》”的中所为是和与及至内规由可应]|[^\n。]{{0,30}}(?:另行|同等|一并|组成部分)|列[出明]|下载|包括|材料|要求|略)"
 )
 _ENGLISH_LABEL = re.compile(
-    r"\n[^\S\n]{0,80}(?P<label>(?:ANNEX|Annex|APPENDIX|Appendix|SCHEDULE|Schedule|ATTACHMENT|Attachment)"
-    r"(?:[^\S\n](?:[IVXL]{1,7}|\d{1,2}|[A-Z])[a-z]?\b)?)"
+    r"\n[^\S\n]{0,80}(?P<label>(?:SCHEDULES|ANNEXES|APPENDICES)(?=\s{1,80}(?:SCHEDULE|ANNEX|APPENDIX)\b)"
+    r"|(?:ANNEX|Annex|APPENDIX|Appendix|SCHEDULE|Schedule|ATTACHMENT|Attachment)"
+    r"(?:[^\S\n](?:[IVXL]{1,7}|\d{1,2}|[A-Z])[a-z]?\b)?"
+    # A schedule cites the section that brings it in. Section 1 alone may be its own first heading.
+    r"(?:(?<=[\dEe])\s{1,80}(?:Section|Regulation)s? (?!1\s*\n)\d[\w(), ]{0,30}(?<=[\d)])(?=\.?\s*\n)\.?)?)"
     r"(?:[^\S\n]*(?=\n)|[^\S\n]?[:.|—–-][^\S\n]?(?=[A-Z][^\n.]{0,200}\n)|[^\S\n]+(?=[A-Z][^\n.]{0,200}\n))"
 )
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from .numbering import BOX, CHINESE_NUMERALS, Marker, Position, position_of
+from .numbering import BOX, Marker, Position, position_of
+from .numerals import CHINESE_NUMERALS
 from .outline import MAX_DEPTH, Entry, infer_outline
 
 _LABEL = re.compile(

@@ -63,8 +63,8 @@ _AMENDED = re.compile("修[正订改]")
 _SITE_NAME = re.compile(r"\s*[_|｜]\s*|\s+[-–—]+\s+|(?<=[^\x00-\x7f])-+(?=[^\x00-\x7f])")
 _NO_TITLE = re.compile(r"(?i:^microsoft word|^untitled|\.(?:docx?|pdf|wps|indd|html?)$)")
 _SHORT_TITLE = re.compile(
-    r"This (?:Act|Order) may be (?:cited as|called) the\s[\"“‘`']{0,2}"
-    r"([^\"”’\n]{4,150}?(?:Act|Order)(?:(?: of|,)? \d{4})?)(?=[\"”’'.,])"
+    r"This (?:Act|Order) may be (?:cited as|called) the [\"“‘`']{0,2}"
+    r"([^\"”’]{4,150}?(?:Act|Order)(?:(?: of|,)? \d{4})?)(?=[\"”’'.,])"
 )
 _ROYAL_ASSENT = re.compile(rf"\[({ENGLISH_DATE})\]")
 _EUROPEAN_BODY = re.compile(r"(?i:European Parliament|European Central Bank|Council|Commission)")
@@ -135,9 +135,9 @@ def _title(source: Source, frame: Frame, enclosure: Opening) -> str:
     written = frame.opening.title
     stated = offered_titles(frame.opening.fields | source.stated)
     offered = [_offered_title(title) for title in [*stated, *source.titles]]
-    if not is_chinese(written) and (short_title := _SHORT_TITLE.search(source.text, 0, _OPENING_REACH)):
-        return tidy(short_title[1])
     if not is_chinese(written):
+        if short_title := _SHORT_TITLE.search(" ".join(source.text[:_OPENING_REACH].split())):
+            return short_title[1]
         written = frame.opening.fields.get("subject", written)
     if _BARE_ANNOUNCEMENT.fullmatch(letters(written)):
         written = enclosure.title or _published(frame.notice) or written

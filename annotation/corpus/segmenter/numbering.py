@@ -65,14 +65,15 @@ _NUMBER = re.compile(
       第{_SPACE}?(?P<chinese_named>{_CHINESE}{{1,8}}|\d{{1,4}})(?P<dashed_insert>-\d\d?)?{_SPACE}?
         (?P<chinese_name>分编|部分|[编篇章节条編節條])(?P<chinese_insert>之{_CHINESE}{{1,2}})?
     | (?<![A-Za-z])(?P<english_name>{f"{_NAMES}|{_NAMES.upper()}".replace(" ", "[ ]")}|Sec\.|SEC\.|Art\.|§)
-        {_SPACE}{{0,3}}(?P<english_named>\d{{1,4}}(?:\.\d{{1,3}}){{0,3}}
+        {_SPACE}{{0,3}}(?P<english_named>\d{{1,6}}(?:\.\d{{1,3}}){{0,3}}
             |(?<![A-Za-z])(?:[IVXLC]{{1,8}}|(?ai:{"|".join(ENGLISH_NUMERALS)})|[A-H]))
         (?P<english_insert>(?<=\d)[A-Za-z])?(?![A-Za-z\d]|\.\d)[.:]?
     | [(（]{_SPACE}?(?P<bracketed>{_CHINESE}{{1,4}}|\d{{1,3}}|{_LETTERS}){_SPACE}?[)）][、.．]?
     | (?<![\d.．A-Za-z])(?:
           (?P<decimal>\d{{1,2}}(?:[.．]\d{{1,2}}){{1,4}})(?![.．]?\d)[.．]?
         | (?P<arabic>\d{{1,3}})(?:{_SPACE}?[、)）]|[.．](?!\d)|[.．](?=(?:19|20)\d\d\D?(?:年|\d{{4}}年)))
-        | (?!0\d)(?P<bare>\d{{1,3}}(?={_SPACE}{{1,3}}[A-Z{HAN}])|(?<!\S)\d{{1,2}}(?=(?!年){_NAME_LINE}))
+        | (?!0\d)(?P<bare>\d{{1,3}}(?={_SPACE}{{1,3}}(?:[A-Z{HAN}]|\(1\)\s[A-Z]))
+            |(?<!\S)\d{{1,2}}(?=(?!年){_NAME_LINE}))
         | (?P<lettered>{_LETTERS})[.)](?=\s|[{HAN}])
       )
     | (?<!{_CHINESE})(?P<chinese>{_CHINESE}{{1,4}}){_SPACE}?[、.．]
@@ -106,6 +107,9 @@ _BEFORE_CITED_ITEM = re.compile(r"(?:[第统唯周初高图见按和或至及的
 _BEFORE_ENGLISH_MENTION = re.compile(
     r"(?:\b(?:sections?|articles?|paragraphs?|version|see|under|in|of|to|by|with|no\.)|\bv\.)\s+$", re.I
 )
+_CITED_SECTION = re.compile(
+    r"[a-z.§]\s\d{1,6}[A-Za-z]{0,2}(?:\(\w{1,4}\))*$"
+)  # before the (2) of section 1(2)
 _CLOSERS = "”’」』）)】\"'"
 _CONTEXT = 24
 
@@ -144,6 +148,8 @@ def position_of(text: str, start: int, named: bool) -> Position | None:
     if not before or "\n" in gap:
         return Position.LINE
     if before[-1] in "“‘「『《〈（(、，,/-—~～":
+        return None
+    if not gap and text[start] == "(" and _CITED_SECTION.search(before):
         return None
     last = before.rstrip(_CLOSERS)[-1:]
     if last in tuple("。！？") or (gap and last in tuple(".!?")) or len(gap) > 1:

@@ -74,10 +74,16 @@ _FIELD = re.compile(
     r"|(?i:subject|from|to))"
     rf"(?:[】\]][：:]?|[：:]){GAP}(?P<value>[^\n。]{{0,200}}){LINE_END}"
 )
-_BREADCRUMB = r"(?:您?(?:当前|现在|所在){1,2}的?位置\s?[:：]|(?:网站)?首页\s?[>»›]|Home\s?[>»›]|You are here)[^\n。]{0,200}"
+_BREADCRUMB = (
+    r"(?:您?(?:当前|现在|所在){1,2}的?位置\s?[:：]|(?:网站)?首页\s?[>»›]|Home\s?[>»›]|You are here)"
+    r"[^\n。]{0,200}"
+)
 _STAMP = re.compile(
     r"(?:[特加]\s*急|[特平]\s*[提急]|附\s*[件录]?\s*\d{0,2}[：:]?|[A-Z]{2,6}[-—\d]{6,20}|\d{6}"
     rf"|{_VALIDITY}|自?[发公]布之日起?施行|{_BREADCRUMB}"
+    r"|\[(?:\d{1,3}\w\w Congress|From the |Federal Register|Presidential Doc|\[?Pages? \d|FR Doc)"
+    r"[^\n]{0,120}\]"
+    r"|(?:\d{1,6} )?Federal Register ?/ ?Vol\.[^\n]{0,120}"
     r"|(?i:\d{1,3}(?:st|n?d|rd|th) "
     r"(?:congress|session)|an act|a bill|official journal|of the european union|presidential documents"
     rf"|statutory instruments|\(text with eea relevance\))){LINE_END}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from .boxes import find_box_labels, lift_first_items, outline_with_boxes
+from .crossheads import with_crossheads
 from .frame import Frame, Part
 from .headings import Siblings, heading_end
 from .numbering import Marker, find_markers
@@ -59,7 +60,7 @@ def _outline(sheet: Sheet, part: Part, text: str) -> tuple[list[Entry], bool]:
     markers = drop_strays(text, markers, lost_paragraphs) + labels
     markers += find_unnumbered(sheet, part.start, part.end, markers)
     markers.sort(key=lambda marker: marker.start)
-    return outline_with_boxes(text, markers), lost_paragraphs
+    return with_crossheads(text, outline_with_boxes(text, markers)), lost_paragraphs
 
 
 def _placed(sheet: Sheet, part: Part, markers: list[Marker]) -> list[Marker]:

@@ -49,6 +49,7 @@ _CREDIT = (
 _NOTE = re.compile(
     rf"\s*(?:{_CREDIT}|{_RELEASE}|{_DISTRIBUTION}|{_PRINTED}|[(（]?共?印\s?\d{{1,5}}\s?份[)）]?|[-—_─━]{{3,}}"
     r"|\[FR Doc\.[^\]]{0,80}\]|(?i:billing code) [\w-]{1,20}"
+    r"|LEGISLATIVE HISTORY ?[-—:](?s:.{0,3000})\Z"
     rf"|(?:联系(?:人|电话|方式)|责任部门|附件下载|(?:相关|政策)(?:解读|链接|文件))[：:][^\n。]{{0,120}}{LINE_END})"
 )
 _IMPRINT = re.compile(rf"\n[^\S\n]{{0,80}}(?=[抄主分信公]|[^\n]{{0,90}}印)(?:{_DISTRIBUTION}|{_PRINTED})")
@@ -73,7 +74,7 @@ _OTHER_DATE = re.compile(r"(?i:\b(?:effective|updated|revised|amended|review|dea
 _ENGLISH_PARTY = re.compile(
     r"For the ([A-Z][A-Za-z ]{3,40}?)(?= The | For |\s*$|,|\t)|(?i:(The White House))", re.M
 )
-_ENGLISH_ANNEX = re.compile(r"(?i:annex|appendix|schedule|attachment)\b")
+_ENGLISH_ANNEX = re.compile(r"(?i:annex|appendix|schedule|attachment|legislative history)\b")
 
 
 @dataclass(frozen=True)
