@@ -113,6 +113,7 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
         import_by_page(client, write_table(folder / "again.csv", passages, rows, LABELLED, prefix="again"))
         seconds["API: save during an import, 95th percentile"] = saves_during_jobs(client, annotator)
 
+        time.sleep(3)  # the last job's process is still ending
         server = psutil.Process(site.process.pid)
         memory = sum(process.memory_full_info().pss for process in [server, *server.children(recursive=True)])
         print(f"{rows:,} units: {memory / 2**20:.0f} MB in all processes afterwards (PSS)", file=sys.stderr)
