@@ -1,11 +1,12 @@
-"""Score the readers and the segmenter on real documents, whose expected values are model-labelled."""
+"""Score what `policyhub segment` gives for real documents, whose expected values are model-labelled."""
 
 import json
 import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
-from annotation.corpus.segmenter import describe, split
+from policyhub.core.errors import Refusal
+from policyhub.site.segmenting import segmented
 from tests.running import SHARED
 
 DOCUMENTS = SHARED / "documents"
@@ -37,28 +38,18 @@ def is_under(path: tuple[str, ...], expected: list[str]) -> bool:
 
 def score(expected: dict) -> list[Check]:
     """The checks of one file. A value that is null is not scored."""
-    from annotation.corpus.readers import read_document
-    from policyhub.core.errors import Refusal
-
     file = DOCUMENTS / expected["file"]
     try:
-        source = read_document(file.name, file.read_bytes())
+        found = segmented(file.name, file.read_bytes())
     except Refusal as refusal:
         return [Check("refused", bool(expected.get("refused")), expected.get("refused"), str(refusal))]
     if expected.get("refused"):
         return [Check("refused", False, True, "it was read")]
-    units = [(unit.headings, folded(source.text[unit.start : unit.end])) for unit in split(source).passages]
-    facts = describe(source)
-    found = {
-        "title": facts.title,
-        "date": facts.date,
-        "number": facts.number,
-        "issuer": " ".join(facts.issuers),
-    }
+    units = [(tuple(unit["path"]), folded(unit["text"])) for unit in found["units"]]
     checks = [
-        Check(measure, folded(value) == folded(expected[measure]), expected[measure], value)
-        for measure, value in found.items()
-        if expected[measure] is not None
+        Check(name, folded(found[name] or "") == folded(expected[name]), expected[name], found[name])
+        for name in ("title", "date", "number", "issuer")
+        if expected[name] is not None
     ]
     for probe in expected["probes"]:
         paths = [path for path, text in units if folded(probe["text"]) in text]
