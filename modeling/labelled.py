@@ -28,13 +28,18 @@ class Labelled:
 
 def load_labelled(tree: Tree) -> Labelled:
     finals = FinalAnswer.objects.filter(dimension=tree.dimension, item__draw__ready=True)
-    rows = sorted(finals.values_list("item__unit", "labels", "revision", "imported"))
-    # A label that was added since the tree was read is left out.
-    columns = [[tree.position[pk] for pk in row[1] if pk in tree.position] for row in rows]
+    # Read anew, as the stored ones lag while a change of the codebook is worked through.
+    read = (
+        (pk, tree.read(*given))
+        for pk, *given in finals.values_list("item__unit", "labels", "revision", "imported")
+    )
+    rows = sorted((pk, meaning) for pk, meaning in read if meaning.stands)
+    columns = [[tree.position[pk] for pk in meaning.labels] for _pk, meaning in rows]
     chosen = np.zeros((len(rows), len(tree.nodes)), dtype=bool)
     chosen[np.arange(len(rows)).repeat([len(each) for each in columns]), list(chain(*columns))] = True
 
-    kinds: dict[tuple[int, bool], int] = {}
-    kind_of_row = [kinds.setdefault((revision, imported), len(kinds)) for *_rest, revision, imported in rows]
-    judged = np.array([tree.judged(*kind) for kind in kinds], dtype=bool).reshape(-1, len(tree.nodes))
-    return Labelled(np.array([row[0] for row in rows], dtype=np.int64), chosen, judged[kind_of_row])
+    kinds: dict[frozenset[int], int] = {}
+    kind_of_row = [kinds.setdefault(meaning.unjudged, len(kinds)) for _pk, meaning in rows]
+    judged = np.array([[pk not in kind for pk in tree.position] for kind in kinds], dtype=bool)
+    unit_ids = np.array([pk for pk, _meaning in rows], dtype=np.int64)
+    return Labelled(unit_ids, chosen, judged.reshape(-1, len(tree.nodes))[kind_of_row])

@@ -27,6 +27,7 @@ def within(tree: Tree) -> NDArray[np.bool_]:
 
 class Predictions:
     def __init__(self, version: ModelVersion) -> None:
+        self._revision = version.revision
         self._columns = {label_id: column for column, label_id in enumerate(version.label_ids)}
         try:
             self._records = np.load(version.predictions_path, mmap_mode="r", allow_pickle=False)
@@ -40,11 +41,12 @@ class Predictions:
     ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """Probabilities and chosen labels, with a column for each label of the tree.
 
-        The probability is NaN for a unit or a label that the model did not know.
+        The probability is NaN for a unit or a label that the model did not know, or knew as something else.
         """
         rows = np.searchsorted(self._unit_ids, unit_ids).clip(max=len(self._unit_ids) - 1)
         columns = np.array([self._columns.get(node.label.pk, -1) for node in tree.nodes])
-        known = np.outer(self._unit_ids[rows] == unit_ids, columns >= 0)
+        unchanged = [node.label.regrouped_at <= self._revision for node in tree.nodes]
+        known = np.outer(self._unit_ids[rows] == unit_ids, (columns >= 0) & unchanged)
         records = self._records[rows]
         probabilities = np.where(known, records["probabilities"][:, columns], np.float32("nan"))
         return probabilities, records["chosen"][:, columns] & known

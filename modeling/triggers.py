@@ -38,7 +38,7 @@ def request_training(codebook: Codebook, seed: int = 0, send: bool = True) -> Jo
         )
 
 
-def retrain_if_due(codebook: Codebook, units_added: bool, **signal: object) -> None:
+def retrain_if_due(codebook: Codebook, model_outdated: bool, **signal: object) -> None:
     loops = Loop.objects.filter(pk=codebook.pk).annotate(
         new=F("codebook__queue__changes") - F("changes_seen")
     )
@@ -46,6 +46,6 @@ def retrain_if_due(codebook: Codebook, units_added: bool, **signal: object) -> N
         Loop.objects.get_or_create(codebook=codebook)
         found = list(loops.values_list("retrain_every", "new", "live"))
     every, new, live = found[0]
-    # New units have no prediction until the next run.
-    if every and (new >= every or (units_added and live)):
+    # New units, and labels that were merged or moved, have no prediction until the next run.
+    if every and (new >= every or (model_outdated and live)):
         request_training(codebook)

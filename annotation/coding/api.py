@@ -92,7 +92,7 @@ def _reply(member: Member, codebook: Codebook, lease: Lease | None) -> Response:
         "metadata": {
             name: value for name, value in metadata.merge(fields).items() if name in STANDARD_FIELDS
         },
-        "dimensions": [tree.key for tree in queue.open_dimensions(scheme_of(codebook), lease.item_id)],
+        "dimensions": [tree.key for tree in queue.asked_dimensions(scheme_of(codebook), lease)],
         "reason": lease.reason,
         "suggested": lease.suggested,
     }
@@ -100,7 +100,7 @@ def _reply(member: Member, codebook: Codebook, lease: Lease | None) -> Response:
 
 
 def _why_none(member: Member, codebook: Codebook) -> dict[str, Any]:
-    skipped = queue.leases_of(codebook, member.user).filter(skipped=True, item__vacancies__gt=0).count()
+    skipped = queue.skipped_by(codebook, member.user).count()
     if Job.objects.filter(lock=corpus_lock(member.project), state__in=ACTIVE_STATES).exists():
         why = "preparing"
     elif skipped:

@@ -6,8 +6,9 @@ class CodingConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation.codebooks.editing import questions_changed
-        from annotation.coding import items, queue
+        from annotation.coding import items, queue, rounds
         from policyhub.core.accounts import member_removed
 
         questions_changed.connect(items.request_queue_update)
         member_removed.connect(queue.release_leases)
+        member_removed.connect(rounds.release_member)

@@ -1,9 +1,10 @@
 """The rule that turns a unit's answers and decisions into its final answers."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from annotation.codebooks.scheme import Choice, Scheme, Tree
+from annotation.codebooks.scheme import Choice, Meaning, Scheme, Tree
 from annotation.coding.models import FinalAnswer, Item
 
 
@@ -25,69 +26,136 @@ class Final(NamedTuple):
     blind: bool
 
 
+class Rule(NamedTuple):
+    wanted: int = 1  # answers
+    awaited: int = 0  # people who are assigned, and have not answered yet
+    majority: bool = False
+
+
 class Verdict(NamedTuple):
     final: Final | None = None
     disputed: bool = False
     vacancies: int = 0
+    asked_from: int = 0
+    urgent: bool = False  # begun, or recalled by a change of the codebook
 
 
 class Outcome(NamedTuple):
     state: str
     vacancies: int
     finals: dict[int, Final]  # by dimension id
+    asked_from: int = 0
+    urgent: bool = False
 
 
-def derive(scheme: Scheme, wanted: int, answers: Sequence[Given], decisions: Sequence[Given]) -> Outcome:
+class Vote(NamedTuple):
+    given: Given
+    meaning: Meaning
+
+    def as_final(self, source: str) -> Final:
+        return Final(list(self.meaning.labels), source, *self.given[2:])
+
+
+def derive(scheme: Scheme, rule: Rule, answers: Sequence[Given], decisions: Sequence[Given]) -> Outcome:
     """Answers and decisions come oldest first."""
-    verdicts = {tree.dimension.pk: _verdict(tree, wanted, answers, decisions) for tree in scheme.trees}
+    verdicts = {tree.dimension.pk: _verdict(tree, rule, answers, decisions) for tree in scheme.trees}
     finals = {dimension_id: verdict.final for dimension_id, verdict in verdicts.items() if verdict.final}
-    if any(verdict.disputed for verdict in verdicts.values()):
+    _finals, disputed, vacancies, asked_from, urgent = zip(*verdicts.values(), strict=True)
+    if any(disputed):
         state = Item.State.DISPUTED
     else:
         state = Item.State.FINAL if len(finals) == len(verdicts) else Item.State.OPEN
-    return Outcome(state, max(verdict.vacancies for verdict in verdicts.values()), finals)
+    return Outcome(state, max(vacancies), finals, max(asked_from), any(urgent))
 
 
-def _verdict(tree: Tree, wanted: int, answers: Sequence[Given], decisions: Sequence[Given]) -> Verdict:
-    decided = _decided(tree, decisions)
-    if decided and tree.judged_all(decided.revision, decided.imported):
-        return Verdict(decided)
-    current = _agreed(tree, wanted, [a for a in answers if tree.judged_all(a.revision, a.imported)])
-    if current.final and decided:
-        return Verdict(_extended(tree, decided, current.final))
-    if current.final or current.disputed:
-        return current._replace(final=current.final or decided)
-    # What was given before a label was added stands for the older labels, until it is asked again.
-    earlier = Verdict(decided) if decided else _agreed(tree, wanted, answers)
-    return earlier._replace(vacancies=current.vacancies)
+def votes(tree: Tree, given: Sequence[Given]) -> list[Vote]:
+    answered = (each for each in given if tree.key in each.labels)
+    return [Vote(each, tree.read(each.labels[tree.key], each.revision, each.imported)) for each in answered]
 
 
-def _decided(tree: Tree, decisions: Sequence[Given]) -> Final | None:
-    relevant = [decision for decision in decisions if tree.key in decision.labels]
-    if not relevant:
-        return None
-    last = ([decision for decision in relevant if not decision.imported] or relevant)[-1]
-    source = FinalAnswer.Source.IMPORT if last.imported else FinalAnswer.Source.REVIEWER
-    return Final(last.labels[tree.key], source, last.revision, last.imported, last.blind)
+def latest(cast: Sequence[Vote]) -> list[Vote]:
+    """Each author's last."""
+    return list({vote.given.author_id: vote for vote in cast}.values())
 
 
-def _agreed(tree: Tree, wanted: int, answers: Sequence[Given]) -> Verdict:
-    latest = list({answer.author_id: answer for answer in answers if tree.key in answer.labels}.values())
-    if len(latest) < wanted:
-        return Verdict(vacancies=wanted - len(latest))
-    labels = latest[0].labels[tree.key]
-    if any(answer.labels[tree.key] != labels for answer in latest):
+def _verdict(tree: Tree, rule: Rule, answers: Sequence[Given], decisions: Sequence[Given]) -> Verdict:
+    decision = _ruling(votes(tree, decisions))
+    if decision and decision.meaning.is_current:
+        return Verdict(_decided(decision))
+    cast = votes(tree, answers)
+    if decision and _is_recalled(decision):  # what it overruled does not return
+        cast = [vote for vote in cast if vote.given.revision > decision.given.revision]
+    last = latest(cast)
+    current = [vote for vote in last if vote.meaning.is_current]
+    verdict = _agreed(tree, rule, current)
+    decided = _decided(decision) if decision and decision.meaning.stands else None
+    if verdict.final and decision:
+        return Verdict(_extended(tree, decision, verdict.final))
+    if not verdict.vacancies:
+        return verdict._replace(final=verdict.final or decided)
+
+    # What was given before the codebook changed stands for the older labels, until it is asked again.
+    outdated = [
+        vote for vote in (*last, *[decision] * bool(decision)) if vote and not vote.meaning.is_current
+    ]
+    if decided or not outdated:
+        earlier = Verdict(decided)
+    else:
+        before = latest([*last, *(vote for vote in cast if not vote.meaning.is_current)])
+        earlier = _agreed(tree, rule, [vote for vote in before if vote.meaning.stands])
+    revisions = [vote.given.revision + 1 for vote in outdated] + [tree.dimension.revision] * bool(answers)
+    return earlier._replace(
+        vacancies=verdict.vacancies,
+        asked_from=max(revisions, default=0),
+        urgent=bool(current) or any(map(_is_recalled, outdated)),
+    )
+
+
+def _is_recalled(vote: Vote) -> bool:
+    return bool(vote.meaning.recalled) or not vote.meaning.stands
+
+
+def _ruling(decisions: Sequence[Vote]) -> Vote | None:
+    by_reviewers = [vote for vote in decisions if not vote.given.imported]
+    return (by_reviewers or decisions)[-1] if decisions else None
+
+
+def _decided(decision: Vote) -> Final:
+    imported = decision.given.imported
+    return decision.as_final(FinalAnswer.Source.IMPORT if imported else FinalAnswer.Source.REVIEWER)
+
+
+def _agreed(tree: Tree, rule: Rule, last: Sequence[Vote]) -> Verdict:
+    if vacancies := max(rule.wanted - len(last), rule.awaited):
+        return Verdict(vacancies=vacancies)
+    newest = max(last, key=lambda vote: (vote.given.revision, vote.given.imported))
+    final = newest.as_final(FinalAnswer.Source.ANSWERS)._replace(blind=all(v.given.blind for v in last))
+    answers = [vote.meaning.labels for vote in last]
+    if len(set(answers)) == 1:
+        return Verdict(final)
+    labels = majority_of(answers) if rule.majority else None
+    if labels is None or tree.breach(labels):
         return Verdict(disputed=True)
-    newest = max(latest, key=lambda answer: (answer.revision, answer.imported))
-    blind = all(answer.blind for answer in latest)
-    return Verdict(Final(labels, FinalAnswer.Source.ANSWERS, newest.revision, newest.imported, blind))
+    return Verdict(final._replace(labels=labels, source=FinalAnswer.Source.MAJORITY))
 
 
-def _extended(tree: Tree, decided: Final, answered: Final) -> Final:
-    """A decision stands for the labels that it judged; later answers add only the newer ones."""
-    judged = tree.judged(decided.revision, decided.imported)
-    added = [pk for pk in answered.labels if not judged[tree.position[pk]]]
-    refined = {ancestor for pk in added for ancestor in tree.node(pk).lineage}
-    kept = [pk for pk in decided.labels if pk not in refined]
+def majority_of(answers: Sequence[Collection[int]]) -> list[int] | None:
+    """The labels that more than half chose. None on a tie, or if neither a label nor "none" has that many."""
+    counts = Counter(pk for labels in answers for pk in labels)
+    if any(2 * count == len(answers) for count in counts.values()):
+        return None
+    won = sorted(pk for pk, count in counts.items() if 2 * count > len(answers))
+    return won if won or 2 * sum(not labels for labels in answers) > len(answers) else None
+
+
+def _extended(tree: Tree, decision: Vote, answered: Final) -> Final:
+    """A decision stands for the labels that it judged; later answers settle only the others."""
+    meaning = decision.meaning
+    reopened = meaning.unjudged | meaning.recalled
+    added = [pk for pk in answered.labels if pk in reopened or meaning.recalled & set(tree.node(pk).lineage)]
+    refined = reopened | {ancestor for pk in added for ancestor in tree.node(pk).lineage}
+    kept = [pk for pk in meaning.labels if pk not in refined]
     labels = sorted(kept + added) if tree.dimension.multi_label else added or kept
-    return answered._replace(labels=labels, source=decided.source, blind=answered.blind and decided.blind)
+    if tree.breach(labels) or (not labels and _is_recalled(decision)):
+        return answered
+    return answered._replace(labels=labels, source=_decided(decision).source)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F, Q
@@ -9,41 +10,75 @@ from django.dispatch import Signal
 
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Scheme
-from annotation.coding.consensus import Final, Given, Outcome, derive
-from annotation.coding.models import Answer, Decision, FinalAnswer, Item, Queue
+from annotation.coding.consensus import Final, Given, Outcome, Rule, derive
+from annotation.coding.models import FIRST, TESTS, Answer, Assignment, Decision, FinalAnswer, Item, Queue
 from annotation.corpus.models import VISIBLE, Import
-from policyhub.core.database import insert_rows
+from policyhub.core.database import insert_rows, lock
 
-# Sent after the commit, with `codebook` and `units_added`. `Queue.changes` has the running total.
+# Sent after the commit, with `codebook` and `model_outdated`. `Queue.changes` has the running total.
 labelling_changed = Signal()
 
 SHOWN = Q(batch=None) | Q(batch__state__in=VISIBLE)
 
 
-def settle(scheme: Scheme, item_ids: Sequence[int], including: Import | None = None) -> int:
-    """Derive these items' final answers again, inside a transaction. Returns how many changed.
+class Standing(NamedTuple):
+    """The derived fields of an item."""
+
+    state: str
+    vacancies: int
+    reserved: int
+    asked_from: int
+    sending: int | None
+
+
+class Change(NamedTuple):
+    before: Standing
+    after: Standing
+    finals: dict[int, Final]
+
+
+def rederive(scheme: Scheme, item_ids: Sequence[int], including: Import | None = None) -> dict[int, Change]:
+    """What these items come to under this scheme, by id. It writes nothing, so it serves previews too.
 
     `including` counts the rows of an import that is still hidden.
     """
-    items = Item.objects.select_for_update(of=["self"]).filter(pk__in=item_ids)
-    rows = list(items.values_list("pk", "answers_wanted", "state", "vacancies", "unit__retired"))
     counted = Q(item__in=item_ids) & (SHOWN | Q(batch=including) if including else SHOWN)
-    answers, decisions = _answers(counted), _decisions(counted)
-    stored = stored_finals(item_ids)
-
-    moves, changed = defaultdict(list), {}
-    for pk, wanted, state, vacancies, retired in rows:
+    answers, decisions = given_answers(counted), given_decisions(counted)
+    assigned = defaultdict(list)
+    for item_id, awaited in Assignment.objects.filter(item__in=item_ids, done=False).values_list(
+        "item", "awaited"
+    ):
+        assigned[item_id].append(awaited)
+    rows = Item.objects.filter(pk__in=item_ids).values_list(
+        "pk", "answers_wanted", "codebook__queue__majority", "unit__retired", *Standing._fields
+    )
+    changes = {}
+    for pk, wanted, majority, retired, *values in rows:
         if retired:
             outcome = Outcome(Item.State.RETIRED, 0, {})
         else:
-            outcome = derive(scheme, wanted, answers[pk], decisions[pk])
-        if (outcome.state, outcome.vacancies) != (state, vacancies):
-            moves[outcome.state, outcome.vacancies].append(pk)
-        if outcome.finals != stored[pk]:
-            changed[pk] = outcome.finals
+            rule = Rule(wanted, sum(assigned[pk]), bool(majority))
+            outcome = derive(scheme, rule, answers[pk], decisions[pk])
+        before = Standing(*values)
+        sending = FIRST if outcome.urgent else before.sending or None
+        after = Standing(outcome.state, outcome.vacancies, len(assigned[pk]), outcome.asked_from, sending)
+        changes[pk] = Change(before, after, outcome.finals)
+    return changes
 
-    for (state, vacancies), pks in moves.items():
-        Item.objects.filter(pk__in=pks).update(state=state, vacancies=vacancies)
+
+def settle(scheme: Scheme, item_ids: Sequence[int], including: Import | None = None) -> int:
+    """Derive these items again and store it, inside a transaction. Returns how many final answers changed."""
+    lock(Item, item_ids)
+    stored = stored_finals(item_ids)
+    moves, changed = defaultdict(list), {}
+    for pk, change in rederive(scheme, item_ids, including).items():
+        if change.after != change.before:
+            moves[change.after].append(pk)
+        if change.finals != stored[pk]:
+            changed[pk] = change.finals
+
+    for standing, pks in moves.items():
+        Item.objects.filter(pk__in=pks).update(**standing._asdict())
     if replaced := [pk for pk in changed if stored[pk]]:
         FinalAnswer.objects.filter(item__in=replaced).delete()
     insert_rows(
@@ -57,13 +92,14 @@ def settle(scheme: Scheme, item_ids: Sequence[int], including: Import | None = N
     return len(changed)
 
 
-def announce(codebook: Codebook, changes: int, units_added: bool = False) -> None:
+def announce(codebook: Codebook, changes: int, model_outdated: bool = False) -> None:
     if changes:
         Queue.objects.filter(pk=codebook.pk).update(changes=F("changes") + changes)
-    if changes or units_added:
+    if changes or model_outdated:
         # Robust: whatever befalls a listener, the answer is saved and is acknowledged.
         transaction.on_commit(
-            lambda: labelling_changed.send(Codebook, codebook=codebook, units_added=units_added), robust=True
+            lambda: labelling_changed.send(Codebook, codebook=codebook, model_outdated=model_outdated),
+            robust=True,
         )
 
 
@@ -76,9 +112,10 @@ def stored_finals(item_ids: Sequence[int]) -> dict[int, dict[int, Final]]:
     return finals
 
 
-def _answers(counted: Q) -> dict[int, list[Given]]:
+def given_answers(counted: Q) -> dict[int, list[Given]]:
+    """By item id, oldest first: those that bear on final answers."""
     given = defaultdict(list)
-    rows = Answer.objects.filter(counted).order_by("pk")
+    rows = Answer.objects.filter(counted).exclude(reason__in=TESTS).order_by("pk")
     for item_id, annotator_id, labels, revision, batch_id, suggested in rows.values_list(
         "item", "annotator", "labels", "revision", "batch", "suggested"
     ):
@@ -86,7 +123,7 @@ def _answers(counted: Q) -> dict[int, list[Given]]:
     return given
 
 
-def _decisions(counted: Q) -> dict[int, list[Given]]:
+def given_decisions(counted: Q) -> dict[int, list[Given]]:
     given = defaultdict(list)
     rows = Decision.objects.filter(counted).order_by("pk")
     for item_id, reviewer_id, labels, revision in rows.values_list("item", "reviewer", "labels", "revision"):

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from annotation.codebooks.editing import corpus_lock
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
-from annotation.coding import finals, sample
+from annotation.coding import finals, rounds, sample
 from annotation.coding.models import Draw, Item, Lease, Queue
 from annotation.corpus.models import VISIBLE, Import, Unit
 from policyhub.core.database import chunks, insert_rows, writing
@@ -85,11 +85,11 @@ def follow_units(project: Project, unit_ids: Sequence[int]) -> None:
             for pk, batch_id in counted.values_list("pk", "batch"):
                 if pk not in served and batch_id in draws:  # with no draw, `fill_queue` is yet to come
                     rows.append({"unit_id": pk, "draw_id": draws[batch_id], "random_key": random.random()})
-            insert_rows(Item, rows, codebook_id=codebook.pk)
+            rounds.extend_reading(codebook, insert_rows(Item, rows, codebook_id=codebook.pk))
             changes += finals.settle(scheme_of(codebook), list(items.values_list("pk", flat=True)))
             joined += items.filter(unit__retired=False).values_list("pk", flat=True)
         sample.admit(codebook, joined)
-        finals.announce(codebook, changes, units_added=bool(joined))
+        finals.announce(codebook, changes, model_outdated=bool(joined))
 
 
 def settle_in_batches(
@@ -103,11 +103,11 @@ def settle_in_batches(
 
 
 def update_queue(run: Run, codebook_id: int) -> str:
-    """The job that follows a new codebook, dimension or label."""
+    """The job that follows a change of the codebook, or of the rule for final answers."""
     codebook = Codebook.objects.get(pk=codebook_id)
     fill_queue(run, codebook, (0, 0.5))
     item_ids = list(Item.objects.of(codebook).answered().values_list("pk", flat=True))
-    finals.announce(codebook, settle_in_batches(run, codebook, item_ids, (0.5, 1)))
+    finals.announce(codebook, settle_in_batches(run, codebook, item_ids, (0.5, 1)), model_outdated=True)
     return _("Units in the queue: %d.") % Item.objects.of(codebook).filter(vacancies__gt=0).count()
 
 

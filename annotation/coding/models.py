@@ -7,15 +7,23 @@ from annotation.codebooks.models import Codebook, Dimension
 from annotation.corpus.models import Import, Unit
 from policyhub.core.models import User
 
+ORDINARY_ROUND = 1  # the number of all work from the open queue
+
 
 class Queue(models.Model):
-    """A codebook's counters and its live ranking."""
+    """A codebook's plan of work, its counters and its live ranking."""
 
     codebook = models.OneToOneField(Codebook, models.CASCADE, primary_key=True, related_name="queue")
     sample_every = models.PositiveSmallIntegerField(default=5)
+    per_unit = models.PositiveSmallIntegerField(default=1, help_text="How many people label each unit.")
+    double_percent = models.PositiveSmallIntegerField(default=10, help_text="Labelled twice, if that is 1.")
+    double_credit = models.FloatField(default=0, help_text="See `plan.is_double_due`.")
+    check_every = models.PositiveSmallIntegerField(default=10)
+    majority = models.BooleanField(default=False, help_text="Does a majority settle a conflict?")
     served = models.PositiveBigIntegerField(default=0)
     changes = models.PositiveBigIntegerField(default=0, help_text="Final answers made or changed so far.")
     ranking = models.PositiveBigIntegerField(null=True)
+    last_round = models.PositiveSmallIntegerField(default=ORDINARY_ROUND)
     sendings = models.PositiveIntegerField(default=0, help_text="How many searches were sent to it.")
 
 
@@ -40,8 +48,12 @@ class ItemQuerySet(models.QuerySet["Item"]):
         )
 
 
+FIRST = 0  # the `sending` of an item that is begun or recalled, which goes before any search
+HAS_FREE_PLACE = models.Q(vacancies__gt=models.F("reserved"))
+
+
 class Item(models.Model):
-    """A unit under one codebook. `state` and `vacancies` are derived by `finals.settle`."""
+    """A unit under one codebook. `state` and the fields after it are derived by `finals.settle`."""
 
     class State(models.TextChoices):
         OPEN = "open", _("Open")
@@ -53,10 +65,14 @@ class Item(models.Model):
     unit = models.ForeignKey(Unit, models.CASCADE, related_name="items", db_index=False)
     draw = models.ForeignKey(Draw, models.CASCADE, related_name="items", db_index=False)
     random_key = models.FloatField()
-    round = models.PositiveSmallIntegerField(default=1)
-    answers_wanted = models.PositiveSmallIntegerField(default=1)
-    vacancies = models.PositiveSmallIntegerField(default=1, help_text="How many more answers it needs.")
+    answers_wanted = models.PositiveSmallIntegerField(default=1, help_text="Raised when it is first served.")
+    is_check = models.BooleanField(default=False, help_text="Its decision is known, and tests annotators.")
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    vacancies = models.PositiveSmallIntegerField(default=1, help_text="How many more answers it needs.")
+    reserved = models.PositiveSmallIntegerField(default=0, help_text="How many people are assigned to it.")
+    asked_from = models.PositiveIntegerField(
+        default=0, help_text="Who answered at an older revision may again."
+    )
     sending = models.PositiveIntegerField(null=True, help_text="The search that put it ahead of the ranking.")
 
     objects = ItemQuerySet.as_manager()
@@ -68,11 +84,16 @@ class Item(models.Model):
             models.Index(
                 fields=["codebook", "random_key"], condition=models.Q(vacancies__gt=0), name="item_waiting"
             ),
+            models.Index(fields=["codebook", "random_key"], condition=HAS_FREE_PLACE, name="item_free"),
             models.Index(
                 fields=["codebook", "sending", "unit"],
-                condition=models.Q(vacancies__gt=0, sending__isnull=False),
+                condition=HAS_FREE_PLACE & models.Q(sending__isnull=False),
                 name="item_sent",
             ),
+            models.Index(
+                fields=["codebook", "random_key"], condition=models.Q(state="disputed"), name="item_disputed"
+            ),
+            models.Index(fields=["codebook"], condition=models.Q(is_check=True), name="item_check"),
         ]
 
 
@@ -83,6 +104,52 @@ class Reason(models.TextChoices):
     RANKING = "ranking", _("Ranking")
     SEARCH = "search", _("Search")
     IMPORT = "import", _("Imported")
+    SECOND = "second", _("Further answer")
+    RECALL = "recall", _("Codebook change")
+    READING = "reading", _("Reading order")
+    CALIBRATION = "calibrate", _("Calibration")
+    RELABEL = "relabel", _("Re-labelling by another")
+    REPEAT = "repeat", _("Re-labelling by the same person")
+    CHECK = "check", _("Check unit")
+    SEEN = "seen", _("After seeing other answers")
+
+
+TESTS = (Reason.CHECK, Reason.REPEAT)  # such answers measure the annotator, and say nothing of the unit
+
+
+class Round(models.Model):
+    """Units that a manager gave to named people. Its answers carry its number, and its kind as reason."""
+
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="rounds", db_index=False)
+    number = models.PositiveSmallIntegerField()
+    kind = models.CharField(max_length=10, choices=Reason)
+    author = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    closed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["codebook", "number"], name="round_number")]
+
+
+class Assignment(models.Model):
+    """One unit of a round, for one person. If it is withdrawn before it is done, it is deleted."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="assignments")
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="+", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
+    annotator = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    place = models.PositiveBigIntegerField()
+    opens = models.PositiveIntegerField(default=0, help_text="On a document's first unit: how many it has.")
+    awaited = models.BooleanField(help_text="Does the final answer wait for it?")
+    earlier = models.JSONField(null=True, help_text="The labels that a re-labelling is compared with.")
+    done = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["annotator", "codebook", "place"], condition=models.Q(done=False), name="to_do"
+            )
+        ]
 
 
 class Rank(models.Model):
@@ -103,6 +170,7 @@ class Lease(models.Model):
     annotator = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     expires_at = models.DateTimeField()
     skipped = models.BooleanField(default=False)
+    round = models.PositiveSmallIntegerField(default=ORDINARY_ROUND)
     reason = models.CharField(max_length=10, choices=Reason)
     suggested = models.JSONField(null=True)
 
@@ -127,7 +195,7 @@ class Answer(Judgement):
     item = models.ForeignKey(Item, models.CASCADE, related_name="answers")
     annotator = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     key = models.UUIDField(null=True, help_text="Made by the sender, so that a retry is harmless.")
-    round = models.PositiveSmallIntegerField(default=1)
+    round = models.PositiveSmallIntegerField(default=ORDINARY_ROUND)
     seconds = models.FloatField(null=True)
     reason = models.CharField(max_length=10, choices=Reason)
     suggested = models.JSONField(null=True, help_text="Null if the answer was blind.")
@@ -139,6 +207,24 @@ class Answer(Judgement):
 class Decision(Judgement):
     item = models.ForeignKey(Item, models.CASCADE, related_name="decisions")
     reviewer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    note = models.TextField(blank=True, default="")
+    is_example = models.BooleanField(default=False, help_text="Annotators can read it in the codebook.")
+
+
+class Flag(models.Model):
+    """An annotator's question about a unit, open until a reviewer closes it."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="flags")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
+    key = models.UUIDField(help_text="Made by the sender, so that a retry is harmless.")
+    comment = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    reviewer = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    reply = models.TextField(blank=True)
+    closed_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["author", "key"], name="one_flag_per_submit")]
 
 
 class FinalAnswer(models.Model):
@@ -146,6 +232,7 @@ class FinalAnswer(models.Model):
 
     class Source(models.TextChoices):
         ANSWERS = "answers"
+        MAJORITY = "majority"
         IMPORT = "import"
         REVIEWER = "reviewer"
 

@@ -1,16 +1,16 @@
-"""Handing units out: leases, skips, and the ranking that `modeling` publishes."""
+"""Handing units out: leases, skips, searches that go first, and the ranking that `modeling` publishes."""
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any
 
-from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Choice, Scheme, Tree, scheme_of
-from annotation.coding import sample
-from annotation.coding.models import Answer, FinalAnswer, Item, Lease, Queue, Rank, Reason
+from annotation.coding import finals, sample
+from annotation.coding.models import FIRST, ORDINARY_ROUND, Assignment, Item, Lease, Queue, Rank, Reason
+from annotation.coding.picking import Picker, has_room
 from annotation.corpus.models import Unit
 from policyhub.core.database import chunks, insert_rows, writing
 from policyhub.core.models import Membership, User
@@ -19,83 +19,48 @@ LEASE_TIME = timedelta(minutes=15)
 RANKS_KEPT = 2000
 
 
-def take_next(codebook: Codebook, annotator: User) -> Lease | None:
-    """Lease the next unit. Someone who holds one gets it again, so a reload uses up nothing."""
+def take(codebook: Codebook, annotator: User, count: int) -> list[Lease]:
+    """Lease the next units, in order. Those already held come first, so a reload uses up nothing."""
     with writing():
-        queue = Queue.objects.select_for_update().get(pk=codebook.pk)
+        picker = Picker(Queue.objects.select_for_update().get(pk=codebook.pk), codebook, annotator)
         expires_at = timezone.now() + LEASE_TIME
-        for held in leases_of(codebook, annotator).filter(skipped=False, item__vacancies__gt=0):
-            if Item.objects.filter(_has_room(annotator, "pk", "vacancies"), pk=held.item_id).exists():
-                Lease.objects.filter(pk=held.pk).update(expires_at=expires_at)
-                return held
+        hand = list(_still_wanted(picker).order_by("pk")[:count])
+        if due := [lease.pk for lease in hand if lease.expires_at < expires_at - LEASE_TIME / 10]:
+            Lease.objects.filter(pk__in=due).update(expires_at=expires_at)
+        while len(hand) < count and (lease := picker.lease_next(expires_at)):
+            hand.append(lease)
+        return hand
 
-        samples_turn = (queue.served + 1) % queue.sample_every == 0
-        picked = None
-        if not samples_turn:
-            picked = _next_sent(queue, codebook, annotator) or _best_ranked(queue, codebook, annotator)
-        picked = picked or _next_at_random(codebook, annotator)
-        if picked is None:
-            return None
-        Queue.objects.filter(pk=queue.pk).update(served=F("served") + 1)
-        return Lease.objects.create(annotator=annotator, expires_at=expires_at, **picked)
+
+def take_next(codebook: Codebook, annotator: User) -> Lease | None:
+    return next(iter(take(codebook, annotator, 1)), None)
+
+
+def _still_wanted(picker: Picker) -> QuerySet[Lease]:
+    """Units from the open queue are put by while a person has assigned ones."""
+    wanted = Q(reason=Reason.CHECK, item__is_check=True, item__state=Item.State.FINAL)
+    if picker.has_assignments:
+        wanted |= Q(Exists(picker.to_do.filter(item=OuterRef("item"), round__number=OuterRef("round"))))
+    if not picker.assignment:
+        wanted |= Q(has_room(picker.annotator, "item"), round=ORDINARY_ROUND)
+    return leases_of(picker.codebook, picker.annotator).filter(wanted, skipped=False)
 
 
 def leases_of(codebook: Codebook, annotator: User) -> QuerySet[Lease]:
     return Lease.objects.filter(annotator=annotator, item__codebook=codebook)
 
 
-def _has_room(annotator: User, item: str, vacancies: str) -> Q:
-    """Fewer other people hold the item than it needs answers."""
-    others = Lease.objects.filter(item=OuterRef(item), expires_at__gt=timezone.now()).exclude(
-        annotator=annotator
-    )
-    return Q(**{f"{vacancies}__gt": Subquery(others.values(count=Func("pk", function="COUNT")))})
-
-
-def _is_new_to(annotator: User, codebook: Codebook, item: str) -> Q:
-    mine = {"item": OuterRef(item), "annotator": annotator}
-    answered = Answer.objects.filter(**mine, revision__gte=scheme_of(codebook).newest)
-    return Q(~Exists(answered), ~Exists(Lease.objects.filter(**mine)))
-
-
-def _next_sent(queue: Queue, codebook: Codebook, annotator: User) -> dict[str, Any] | None:
-    if not queue.sendings:
-        return None
-    items = waiting_from_searches(codebook).filter(
-        _has_room(annotator, "pk", "vacancies"), _is_new_to(annotator, codebook, "pk")
-    )
-    item_id = items.order_by("sending", "unit").values_list("pk", flat=True).first()
-    return None if item_id is None else {"item_id": item_id, "reason": Reason.SEARCH}
-
-
-def _best_ranked(queue: Queue, codebook: Codebook, annotator: User) -> dict[str, Any] | None:
-    if queue.ranking is None:
-        return None
-    ranks = Rank.objects.filter(
-        _has_room(annotator, "item", "item__vacancies"),
-        _is_new_to(annotator, codebook, "item"),
-        codebook=codebook,
-        ranking=queue.ranking,
-    )
-    best = ranks.order_by("place").values_list("item", "suggested").first()
-    return best and {"item_id": best[0], "suggested": best[1], "reason": Reason.RANKING}
-
-
-def _next_at_random(codebook: Codebook, annotator: User) -> dict[str, Any] | None:
-    items = sample.waiting_in_random_order(codebook).filter(
-        _has_room(annotator, "pk", "vacancies"), _is_new_to(annotator, codebook, "pk")
-    )
-    item_id = items.values_list("pk", flat=True).first()
-    return None if item_id is None else {"item_id": item_id, "reason": Reason.SAMPLE}
-
-
-def open_dimensions(scheme: Scheme, item_id: int) -> list[Tree]:
-    """The dimensions to ask: those with no final answer that judged all of their labels."""
-    if len(scheme.trees) == 1:
+def asked_dimensions(scheme: Scheme, lease: Lease) -> list[Tree]:
+    """Of a unit from the open queue, only those with no final answer that is up to date."""
+    if len(scheme.trees) == 1 or lease.round != ORDINARY_ROUND:
         return scheme.trees
-    rows = FinalAnswer.objects.filter(item=item_id).values_list("dimension", "revision", "imported")
-    judged = {dimension_id: (revision, imported) for dimension_id, revision, imported in rows}
-    return [tree for tree in scheme.trees if not tree.judged_all(*judged.get(tree.dimension.pk, (-1, False)))]
+    stored = finals.stored_finals([lease.item_id])[lease.item_id]
+
+    def is_settled(tree: Tree) -> bool:
+        final = stored.get(tree.dimension.pk)
+        return final is not None and tree.read(final.labels, final.revision, final.imported).is_current
+
+    return [tree for tree in scheme.trees if not is_settled(tree)] or scheme.trees
 
 
 def skip(codebook: Codebook, annotator: User, item_id: int) -> None:
@@ -103,11 +68,33 @@ def skip(codebook: Codebook, annotator: User, item_id: int) -> None:
         leases_of(codebook, annotator).filter(item=item_id).update(skipped=True, expires_at=timezone.now())
 
 
+def skipped_by(codebook: Codebook, annotator: User) -> QuerySet[Lease]:
+    """Those that the annotator could still answer."""
+    assigned = Assignment.objects.filter(item=OuterRef("item"), annotator=annotator, done=False)
+    skipped = leases_of(codebook, annotator).filter(skipped=True).exclude(reason=Reason.SEEN)
+    return skipped.filter(Q(item__vacancies__gt=0) | Exists(assigned))
+
+
 def restore_skipped(codebook: Codebook, annotator: User) -> None:
     """They come back as they were served, so that a sampled unit stays blind."""
     with writing():
         sample.hold_frontiers(codebook)
-        leases_of(codebook, annotator).filter(skipped=True).update(skipped=False)
+        skipped_by(codebook, annotator).update(skipped=False)
+
+
+def put_down(codebook: Codebook, annotator: User) -> None:
+    """Let others have the units that someone held when they left the page."""
+    with writing():
+        leases_of(codebook, annotator).filter(skipped=False).update(expires_at=timezone.now())
+
+
+def withhold(item: Item, user: User) -> None:
+    """For someone who has seen a unit's answers: it is not served to them, and their answer is not blind."""
+    with writing():
+        barred = {"skipped": True, "reason": Reason.SEEN, "expires_at": timezone.now()}
+        Lease.objects.update_or_create(item=item, annotator=user, defaults=barred)
+        item.assignments.filter(annotator=user, done=False).delete()
+        finals.announce(item.codebook, finals.settle(scheme_of(item.codebook), [item.pk]))
 
 
 def release_leases(membership: Membership, **signal: object) -> None:
@@ -116,7 +103,7 @@ def release_leases(membership: Membership, **signal: object) -> None:
 
 
 def waiting_from_searches(codebook: Codebook) -> QuerySet[Item]:
-    return Item.objects.filter(codebook=codebook, vacancies__gt=0, sending__isnull=False)
+    return Item.objects.filter(codebook=codebook, vacancies__gt=0, sending__gt=FIRST)
 
 
 def send(codebook: Codebook, units: QuerySet[Unit]) -> int:
@@ -134,7 +121,7 @@ def send(codebook: Codebook, units: QuerySet[Unit]) -> int:
 
 def take_back_searches(codebook: Codebook) -> None:
     with writing():
-        Item.objects.filter(codebook=codebook, sending__isnull=False).update(sending=None)
+        Item.objects.filter(codebook=codebook, sending__gt=FIRST).update(sending=None)
         Queue.objects.filter(pk=codebook.pk).update(sendings=0)
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import Exists, OuterRef, QuerySet, Value
+from django.db.models import Exists, F, OuterRef, QuerySet, Value
 from django.db.models.functions import Greatest, Random
 
 from annotation.codebooks.models import Codebook
@@ -13,17 +13,24 @@ from annotation.corpus.models import Import
 from policyhub.core.database import chunks
 
 
-def waiting_in_random_order(codebook: Codebook) -> QuerySet[Item]:
+def in_random_order(codebook: Codebook) -> QuerySet[Item]:
     """Lowest key first across all draws, so a later import is served until it has caught up."""
     shown = Draw.objects.filter(pk=OuterRef("draw"), ready=True)
-    return Item.objects.filter(Exists(shown), codebook=codebook, vacancies__gt=0).order_by("random_key")
+    return Item.objects.filter(Exists(shown), codebook=codebook).order_by("random_key")
+
+
+def waiting_in_random_order(codebook: Codebook) -> QuerySet[Item]:
+    return in_random_order(codebook).filter(vacancies__gt=0)
 
 
 def _reach(codebook: Codebook) -> float:
-    """Every unit below this key has been dealt with. A skipped one must not hold the sample back."""
+    """Every unit below this key has been dealt with.
+
+    One that was skipped, or that only waits for a further person, must not hold the sample back.
+    """
     skipped = Lease.objects.filter(item=OuterRef("pk"), skipped=True)
-    keys = waiting_in_random_order(codebook).filter(~Exists(skipped)).values_list("random_key", flat=True)
-    return next(iter(keys[:1]), 1.0)
+    untouched = waiting_in_random_order(codebook).filter(~Exists(skipped), vacancies__gte=F("answers_wanted"))
+    return next(iter(untouched.values_list("random_key", flat=True)[:1]), 1.0)
 
 
 def _frontier(codebook: Codebook) -> Greatest:

@@ -67,7 +67,7 @@ def _catch_up(run: Run, batch: Import, new_finals: int = 0) -> None:
         if codebook.revisions.filter(details__batch=batch.pk).exists():
             touched.update(older.answered().values_list("pk", flat=True))
         changes = items.settle_in_batches(run, codebook, sorted(touched), (0.9, 1))
-        finals.announce(codebook, changes + new_finals * labelled, units_added=batch.units.exists())
+        finals.announce(codebook, changes + new_finals * labelled, model_outdated=batch.units.exists())
     Import.objects.filter(pk=batch.pk).update(state=Import.State.DONE)
 
 

@@ -2,8 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from annotation.codebooks.scheme import Choice, Scheme
+from annotation.coding import plan
 from annotation.coding.finals import stored_finals
 from annotation.coding.models import Answer, Decision, FinalAnswer, Reason
 from annotation.corpus.models import Import
@@ -48,10 +50,11 @@ def write_answers(batch: Import, scheme: Scheme, given: Sequence[tuple[int, int,
     earlier = Answer.objects.filter(item__in={item_id for item_id, *_rest in given}).order_by("pk")
     for item_id, coder_id, choice in earlier.values_list("item", "annotator", "labels"):
         latest[item_id, coder_id] |= choice
-    rows = []
+    rows: list[dict[str, Any]] = []
     for item_id, coder_id, choice in given:
         if not choice.items() <= latest[item_id, coder_id].items():
             latest[item_id, coder_id] |= choice
             rows.append({"item_id": item_id, "annotator_id": coder_id, "labels": choice})
+    plan.begin(scheme.codebook_id, {row["item_id"] for row in rows})
     insert_rows(Answer, rows, batch_id=batch.pk, revision=scheme.revision, reason=Reason.IMPORT)
     return Counter(answers=len(rows))

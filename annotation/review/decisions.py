@@ -14,5 +14,5 @@ def decide(item: Item, reviewer: User, labels: Choice, revision: int) -> None:
     with writing():
         if Item.objects.filter(pk=item.pk, state=Item.State.RETIRED).exists():
             raise Refusal(_("This unit no longer counts, so it takes no decision."))
-        item.decisions.create(reviewer=reviewer, labels=scheme.checked(labels), revision=revision)
+        item.decisions.create(reviewer=reviewer, labels=scheme.checked(labels, revision), revision=revision)
         finals.announce(item.codebook, finals.settle(scheme, [item.pk]))

@@ -20,7 +20,9 @@ def names_of(scheme: Scheme, choice: Choice) -> list[str]:
     for tree in scheme.trees:
         if tree.key in choice:
             prefix = f"{tree.dimension.name}: " if len(scheme.trees) > 1 else ""
-            chosen = [tree.node(pk).full_name for pk in choice[tree.key]] or [_("No label applies")]
+            chosen = [tree.node(pk).full_name for pk in tree.today(choice[tree.key])] or [
+                _("No label applies")
+            ]
             names += [prefix + name for name in chosen]
     return names
 

@@ -21,6 +21,12 @@ def writing() -> Iterator[None]:
         yield
 
 
+def lock(model: type[models.Model], ids: Sequence[int]) -> None:
+    """Hold these rows until the transaction ends. On SQLite it holds the whole database already."""
+    if connection.features.has_select_for_update:
+        list(model._default_manager.select_for_update().filter(pk__in=ids).order_by("pk").values_list("pk"))
+
+
 def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
     iterator = iter(values)
     while chunk := list(islice(iterator, size)):

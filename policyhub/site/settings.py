@@ -24,6 +24,10 @@ INSTALLED_APPS = [
     "annotation.corpus",
     "annotation.codebooks",
     "annotation.coding",
+    "annotation.review",
+    "annotation.agreement",
+    "annotation.editor",
+    "annotation.teamwork",
     "annotation.harvest",
     "modeling",
 ]

@@ -4,21 +4,20 @@ from django.urls import URLPattern, URLResolver, include, path
 from django.views.i18n import set_language
 
 from analytics import views as analytics
-from annotation.codebooks import views as codebooks
-from annotation.coding import api
-from annotation.coding import views as coding
+from annotation.coding.urls import queue_calls
 from annotation.curation import document_list, document_page
 from annotation.exchange import views as exchange
-from annotation.review import views as review
 from modeling import views as modeling
 from policyhub.core.views import accounts, jobs, team
 from policyhub.site import views
 
 project_pages: list[URLPattern | URLResolver] = [
     path("", views.overview, name="project"),
-    path("label/", coding.workbench, name="workbench"),
-    path("units/", review.unit_list, name="units"),
-    path("units/send/", review.send_to_queue, name="send-to-queue"),
+    path("", include("annotation.coding.urls")),
+    path("", include("annotation.review.urls")),
+    path("", include("annotation.agreement.urls")),
+    path("", include("annotation.editor.urls")),
+    path("", include("annotation.teamwork.urls")),
     path("documents/", document_list.show, name="documents"),
     path("documents/change/", document_list.change, name="change-documents"),
     path("documents/export/", document_list.export, name="export-documents"),
@@ -27,17 +26,10 @@ project_pages: list[URLPattern | URLResolver] = [
     path("documents/<int:document_id>/metadata/", document_page.edit_metadata, name="document-metadata"),
     path("documents/<int:document_id>/split/<int:unit_id>/", document_page.split_unit, name="split-unit"),
     path("originals/<int:original_id>/", exchange.download_original, name="original"),
-    path("units/<int:item_id>/", review.unit_detail, name="unit"),
     path("imports/", exchange.upload, name="upload"),
     path("imports/web/", include("annotation.harvest.urls")),
     path("imports/<int:import_id>/", exchange.one_import, name="import"),
-    path("codebook/", codebooks.show, name="codebook"),
-    path("codebooks/new/", codebooks.create, name="new-codebook"),
-    path("codebooks/instruments/", codebooks.create_instruments, name="instruments-codebook"),
-    path("codebooks/<int:codebook_id>/dimensions/", codebooks.add_dimension, name="add-dimension"),
     path("codebooks/<int:codebook_id>/train/", modeling.train, name="train"),
-    path("dimensions/<int:dimension_id>/labels/", codebooks.add_labels, name="add-labels"),
-    path("labels/<int:label_id>/", codebooks.edit_label, name="edit-label"),
     path("model/", modeling.model, name="model"),
     path("report/", analytics.report, name="report"),
     path("export/", analytics.export, name="export"),
@@ -46,13 +38,6 @@ project_pages: list[URLPattern | URLResolver] = [
     path("jobs/<int:job_id>/retry/", jobs.retry, name="retry-job"),
     path("team/", team.team, name="team"),
     path("team/<int:membership_id>/remove/", team.remove, name="remove-member"),
-]
-
-queue_calls = [
-    path("next/", api.next_unit, name="api-next"),
-    path("answers/", api.answer, name="api-answer"),
-    path("skip/", api.skip, name="api-skip"),
-    path("restore-skipped/", api.restore_skipped, name="api-restore-skipped"),
 ]
 
 urlpatterns = [

@@ -83,8 +83,9 @@ def test_a_new_dimension_alone_is_asked_of_labelled_units(project, cast):
     editing.add_dimension(codebook_of(project), cast.manager, "actor", [("State",), ("Firms",)])
     run_waiting_jobs()
     codebook = codebook_of(project)
-    item_id = queue.take_next(codebook, cast.ann).item_id
-    assert [tree.dimension.name for tree in queue.open_dimensions(scheme_of(codebook), item_id)] == ["actor"]
+    lease = queue.take_next(codebook, cast.ann)
+    item_id = lease.item_id
+    assert [tree.dimension.name for tree in queue.asked_dimensions(scheme_of(codebook), lease)] == ["actor"]
     with pytest.raises(Refusal, match="actor"):
         submit(codebook, cast.ann, item_id, choice(codebook, "A"))
     submit(codebook, cast.ann, item_id, choice(codebook, "Firms", dimension=1))

@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotation.codebooks import editing
-from annotation.codebooks.forms import CodebookForm, DimensionForm, LabelForm, LabelsForm
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook, Dimension, Label
 from annotation.codebooks.scheme import scheme_of
+from annotation.editor.forms import CodebookForm, DimensionForm, LabelForm, LabelsForm
 from policyhub.core.access import Member, project_view
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
