@@ -19,6 +19,8 @@ from policyhub.core.models import Job, Project, User
 
 MAX_LABELS = 2000
 MAX_DIMENSIONS = 20
+MAX_EXAMPLES = 50
+MAX_EXAMPLE_LENGTH = 300
 
 # Sent inside the transaction, with `codebook`, when a person adds something to answer.
 questions_changed = Signal()
@@ -171,3 +173,22 @@ def describe_label(label: Label, author: User, name: str, second_name: str, defi
             label.former_names.append(label.name)
         label.name, label.second_name, label.definition = name, second_name, definition
         label.save()
+
+
+def as_example(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= MAX_EXAMPLE_LENGTH else f"{line[: MAX_EXAMPLE_LENGTH - 1]}…"
+
+
+def add_example(label: Label, author: User, text: str) -> None:
+    """On one line, and cut to `MAX_EXAMPLE_LENGTH`. One that the label has already changes nothing."""
+    example = as_example(text)
+    with writing():
+        label.refresh_from_db()
+        if not example or fold(example) in map(fold, label.examples):
+            return
+        if len(label.examples) >= MAX_EXAMPLES:
+            raise Refusal(_("A label can have at most %d examples.") % MAX_EXAMPLES)
+        with _revising(label.dimension.codebook, author, "add-example", name=label.name):
+            label.examples.append(example)
+            label.save(update_fields=["examples"])
