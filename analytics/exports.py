@@ -1,7 +1,8 @@
-"""The CSV export: `annotation`'s table, with the live model's columns added."""
+"""The export: `annotation`'s table, with the live model's columns added."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 from django.db.models import QuerySet
@@ -11,12 +12,13 @@ from annotation.codebooks.lookup import units_of
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Tree
 from annotation.corpus.models import Unit
-from annotation.exchange.export import FurtherColumns, column_suffixes, csv_chunks
+from annotation.exchange.export import FurtherColumns, column_suffixes, unit_rows
 from modeling.models import live_version
 from modeling.predictions import Predictions
+from policyhub.core.downloads import Rows
 from policyhub.core.models import Project
 
-_DECIMALS = np.array([f"{step / 10_000:.4f}" for step in range(10_001)] + [""], dtype=object)
+_DECIMALS = np.array([Decimal(step).scaleb(-4) for step in range(10_001)] + [None], dtype=object)
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,13 @@ class Wanted:
     probabilities: bool = False
 
 
-def export_csv(
+def export_rows(
     project: Project,
     codebook: Codebook | None,
     wanted: Wanted,
     dimension: str | None = None,
     units: QuerySet[Unit] | None = None,
-) -> Iterator[bytes]:
+) -> Rows:
     """Of all the codebook's units, unless a search gives `units`."""
     suffixes = column_suffixes(codebook, dimension) if codebook else {}
     version = live_version(codebook) if codebook else None
@@ -46,7 +48,7 @@ def export_csv(
         blocks = [_cells(tree, *predictions.of(tree, unit_ids), wanted) for tree in suffixes]
         return list(np.hstack(blocks).tolist())
 
-    return csv_chunks(
+    return unit_rows(
         units_of(project, codebook) if units is None else units, suffixes, FurtherColumns(names, cells)
     )
 

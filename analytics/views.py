@@ -7,7 +7,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
-from analytics.exports import Wanted, export_csv
+from analytics.exports import Wanted, export_rows
 from analytics.report_page import report_context
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.scheme import scheme_of
@@ -15,7 +15,7 @@ from annotation.coding import sample
 from annotation.review.searching import UnitSearchForm
 from modeling.models import live_version
 from policyhub.core.access import Member, project_view
-from policyhub.core.downloads import csv_download
+from policyhub.core.downloads import table_download
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Role
 
@@ -55,8 +55,8 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
     if "download" in request.GET and count:
         wanted = Wanted("main_label" in request.GET, "probabilities" in request.GET)
         try:
-            return csv_download(
-                member.project.name, export_csv(member.project, codebook, wanted, units=units)
+            return table_download(
+                member.project.name, "csv", export_rows(member.project, codebook, wanted, units=units)
             )
         except Refusal as refusal:
             messages.error(request, str(refusal))

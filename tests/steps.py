@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from analytics.exports import Wanted, export_csv
+from analytics.exports import Wanted, export_rows
 from annotation.codebooks import editing
 from annotation.codebooks.lookup import find_codebook
 from annotation.codebooks.paths import parse_outline
@@ -18,6 +18,7 @@ from annotation.exchange.importing import request_import
 from annotation.exchange.intake import Incoming
 from annotation.exchange.options import Options
 from modeling.triggers import request_training
+from policyhub.core.downloads import table_chunks
 from policyhub.core.jobs.run import run_here
 from policyhub.core.models import Job
 from tests.running import SHARED
@@ -85,8 +86,10 @@ def train(project, seed=0):
     return run_here(request_training(codebook_of(project), seed, send=False))
 
 
-def export_bytes(project, codebook=None, **wanted):
-    return b"".join(export_csv(project, codebook_of(project, codebook), Wanted(**wanted)))
+def export_bytes(project, codebook=None, format="csv", **wanted):
+    return b"".join(
+        table_chunks(format, export_rows(project, codebook_of(project, codebook), Wanted(**wanted)))
+    )
 
 
 def exported(project, column=None, **options):

@@ -1,7 +1,5 @@
 """The list of a project's documents: their metadata and counts, and changes to many at once."""
 
-import codecs
-from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import messages
@@ -22,11 +20,10 @@ from annotation.corpus.models import DOCUMENT_FIELDS, Document, Unit
 from annotation.curation import bulk, counting
 from annotation.curation.forms import BulkForm, DocumentSearchForm
 from annotation.exchange.export import PAGE_SIZE as EXPORT_PAGE_SIZE
-from annotation.exchange.export import encoded
 from annotation.exchange.options import METHODS
 from annotation.review.searching import offered_fields
 from policyhub.core.access import Member, project_view
-from policyhub.core.downloads import csv_download
+from policyhub.core.downloads import Rows, table_download
 from policyhub.core.errors import Refusal
 from policyhub.core.models import ACTIVE_STATES, Role
 from policyhub.core.views.jobs import jobs_context
@@ -114,24 +111,22 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
     search = DocumentSearchForm(member.project, request.GET)
     if not search.is_valid():  # the list says what is wrong
         return redirect(reverse("documents", args=[member.project.name], query=request.GET))
-    return csv_download(f"{member.project.name}-documents", _csv_chunks(search.documents()))
+    return table_download(f"{member.project.name}-documents", "csv", _table(search.documents()))
 
 
-def _csv_chunks(documents: QuerySet[Document]) -> Iterator[bytes]:
+def _table(documents: QuerySet[Document]) -> Rows:
     """A table that can be corrected in a spreadsheet and imported again."""
     own = documents.filter(fields__isnull=False).values_list("fields", flat=True).iterator()
     names = [*DOCUMENT_FIELDS, *dict.fromkeys(name for fields in own for name in fields or ())]
     derived = ["document_number", "document_state", "document_reason", "document_units"]
-    yield codecs.BOM_UTF8 + encoded([["id", *names, *derived]])
+    yield ["id", *names, *derived]
     last, ordered = 0, documents.select_related("copy_of").defer("marks", "sketch").order_by("number")
     while page := list(ordered.filter(number__gt=last)[:EXPORT_PAGE_SIZE]):
         document_ids, last = [document.pk for document in page], page[-1].number
         wholes = Unit.objects.standing().filter(document__in=document_ids, is_whole=True)
         keys, units = dict(wholes.values_list("document", "key")), _unit_counts(document_ids)
-        rows = []
         for document in page:
             fields = metadata.of_document(document)
             reason = f"copy of {document.copy_of.number}" if document.copy_of else document.reason
             row = [keys[document.pk], *(fields.get(name, "") for name in names)]
-            rows.append([*row, str(document.number), document.state, reason, str(units.get(document.pk, 0))])
-        yield encoded(rows)
+            yield [*row, document.number, document.state, reason, units.get(document.pk, 0)]

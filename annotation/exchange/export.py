@@ -1,8 +1,5 @@
-"""A codebook's units as a CSV table, streamed in flat memory."""
+"""A codebook's units as a table, streamed in flat memory."""
 
-import codecs
-import csv
-import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -14,7 +11,8 @@ from annotation.codebooks.scheme import Tree, scheme_of
 from annotation.coding.models import FinalAnswer, Item
 from annotation.corpus import metadata
 from annotation.corpus.models import Unit
-from annotation.exchange.formulas import guard
+from policyhub.core.downloads import Rows
+from policyhub.core.spreadsheets import Cell
 
 PAGE_SIZE = 2000
 
@@ -24,7 +22,7 @@ class FurtherColumns:
     """Columns that the caller adds. `cells` maps unit ids to a row of cells for each."""
 
     names: list[str]
-    cells: Callable[[Sequence[int]], Sequence[Sequence[str]]]
+    cells: Callable[[Sequence[int]], Sequence[Sequence[Cell]]]
 
 
 def column_suffixes(codebook: Codebook, dimension: str | None) -> dict[Tree, str]:
@@ -35,8 +33,7 @@ def column_suffixes(codebook: Codebook, dimension: str | None) -> dict[Tree, str
     return {tree: "" if tree is main else f":{tree.dimension.name}" for tree in [main, *others] if tree}
 
 
-def csv_chunks(units: QuerySet[Unit], suffixes: dict[Tree, str], further: FurtherColumns) -> Iterator[bytes]:
-    """UTF-8 with a byte-order mark, which Excel needs to show Chinese."""
+def unit_rows(units: QuerySet[Unit], suffixes: dict[Tree, str], further: FurtherColumns) -> Rows:
     fields = metadata.field_names(units)
     has_headings = units.filter(headings__isnull=False).exists()
     label_names = [f"labels{suffix}" for suffix in suffixes.values()] or ["labels"]
@@ -49,12 +46,11 @@ def csv_chunks(units: QuerySet[Unit], suffixes: dict[Tree, str], further: Furthe
         *["headings"] * has_headings,
         "unit_number",
     ]
-    yield codecs.BOM_UTF8 + encoded([header])
+    yield header
 
     for page in _pages(units):
         unit_ids = [row[0] for row in page]
         labels = [_final_labels(tree, unit_ids) for tree in suffixes] or [{}]
-        rows = []
         for (pk, key, text, number, headings, *values), more in zip(
             page, further.cells(unit_ids), strict=True
         ):
@@ -62,8 +58,7 @@ def csv_chunks(units: QuerySet[Unit], suffixes: dict[Tree, str], further: Furthe
             row = [key, text, *[cells.get(pk, "") for cells in labels], *more]
             row += [own.get(name, "") for name in fields]
             row += [format_path(headings or ())] * has_headings
-            rows.append([*row, number])
-        yield encoded(rows)
+            yield [*row, number]
 
 
 def _pages(units: QuerySet[Unit]) -> Iterator[list[tuple]]:
@@ -82,9 +77,3 @@ def _final_labels(tree: Tree, unit_ids: list[int]) -> dict[int, str]:
     items = Item.objects.filter(unit__in=unit_ids, codebook=tree.dimension.codebook_id)
     finals = FinalAnswer.objects.filter(item__in=items, dimension=tree.dimension)
     return {pk: tree.format(labels) for pk, labels in finals.values_list("item__unit", "labels")}
-
-
-def encoded(rows: list[list[str]]) -> bytes:
-    buffer = io.StringIO()
-    csv.writer(buffer).writerows([guard(cell) for cell in row] for row in rows)
-    return buffer.getvalue().encode()

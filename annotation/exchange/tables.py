@@ -17,10 +17,10 @@ from django.utils.translation import gettext as _
 from annotation.codebooks.paths import format_path
 from annotation.corpus.text import decode, fold
 from annotation.exchange.columns import read_header, recognised
-from annotation.exchange.formulas import unguard
 from annotation.exchange.lines import MAX_FILE_MB, Line, check_size, refuse_row
 from annotation.exchange.options import Options
 from annotation.exchange.workbooks import open_sheets, sheet_lines
+from policyhub.core.downloads import unguard
 from policyhub.core.errors import Refusal
 
 MAX_JSON_KEYS = 200

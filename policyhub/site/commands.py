@@ -21,6 +21,7 @@ from annotation.exchange.reading import Reading
 from annotation.exchange.tables import is_table_name
 from modeling.models import live_version
 from modeling.triggers import request_training
+from policyhub.core.downloads import table_chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
 from policyhub.core.jobs.run import run_here
@@ -92,7 +93,7 @@ def train(
 
 
 def export(project: str, out: Path, codebook: str, dimension: str, as_json: bool, **wanted: bool) -> None:
-    from analytics.exports import Wanted, export_csv  # with NumPy, which an import does not need
+    from analytics.exports import Wanted, export_rows  # with NumPy, which an import does not need
 
     if out.suffix.lower() != ".csv":
         raise Refusal("The export is CSV: give --out a name that ends in .csv.")
@@ -101,7 +102,7 @@ def export(project: str, out: Path, codebook: str, dimension: str, as_json: bool
     source = _project(project)
     chosen = find_codebook(source, codebook)
     with replacing(out) as stream:
-        stream.writelines(export_csv(source, chosen, Wanted(**wanted), dimension))
+        stream.writelines(table_chunks("csv", export_rows(source, chosen, Wanted(**wanted), dimension)))
     rows = units_of(source, chosen).count()
     _finish(as_json, f"Units written to {out}: {rows}.", rows=rows)
 

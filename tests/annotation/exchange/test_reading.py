@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from annotation.corpus.text import clean
 from annotation.exchange import lines
-from annotation.exchange.formulas import guard
 from annotation.exchange.options import Options
 from annotation.exchange.reading import Reading
+from policyhub.core.downloads import guard
 from policyhub.core.errors import Refusal
 from tests.steps import table
 
