@@ -1,0 +1,55 @@
+"""What `coding/labels.html` shows of a codebook: its branches, their hotkeys, and how to type each name."""
+
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from django import template
+
+from annotation.codebooks.scheme import HOTKEYS, Node, Scheme, Tree
+from annotation.coding.spelling import spellings
+
+register = template.Library()
+
+FOLDED_FROM = 45  # labels; more do not fit on a screen
+
+
+class Row(NamedTuple):
+    node: Node
+    is_choosable: bool
+    hotkey: str
+    spelling: str  # its two names divided by |, their words by spaces, and a word's forms by /
+
+
+def hotkeys(scheme: Scheme) -> dict[int, str]:
+    """By label id. The keys that no label has claimed go to whole dimensions, as far as they last."""
+    choosable = [[node.label for node in tree.nodes if tree.is_choosable(node)] for tree in scheme.trees]
+    free, keys = list(HOTKEYS), {}
+    for label in (label for labels in choosable for label in labels if label.hotkey in free):
+        free.remove(label.hotkey)
+        keys[label.pk] = label.hotkey
+    for labels in choosable:
+        without = [label.pk for label in labels if label.pk not in keys]
+        if len(without) <= len(free):
+            keys |= {pk: free.pop(0) for pk in without}
+    return keys
+
+
+@register.simple_tag
+def label_panel(scheme: Scheme) -> dict[str, Any]:
+    labels = [node.label for tree in scheme.trees for node in tree.nodes]
+    keys = hotkeys(scheme)
+    spelt = spellings(name for label in labels for name in (label.name, label.second_name))
+
+    def row(tree: Tree, node: Node) -> Row:
+        names = (" ".join(map("/".join, spelt[name])) for name in (node.label.name, node.label.second_name))
+        return Row(node, tree.is_choosable(node), keys.get(node.label.pk, ""), "|".join(names))
+
+    def branches(tree: Tree) -> list[list[Row]]:
+        by_top = groupby(tree.nodes, lambda node: node.lineage[0])
+        return [[row(tree, node) for node in nodes] for _top, nodes in by_top]
+
+    return {
+        "trees": [(tree, branches(tree), len(tree.nodes) >= FOLDED_FROM) for tree in scheme.trees],
+        "is_wide": len(labels) > 16,
+        "is_explained": any(label.definition or label.examples for label in labels),
+    }
