@@ -1,0 +1,38 @@
+"""Short figures for other pages: a person against the others, and one set of answers against another."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from annotation.agreement.independent import comparable, first_answers
+from annotation.codebooks.models import Codebook
+from annotation.codebooks.scheme import Tree
+
+if TYPE_CHECKING:
+    from annotation.agreement.statistics.ratings import Ratings
+
+
+class Figure(NamedTuple):
+    units: int
+    percent: float | None  # identical answers, from 0 to 1; None with no units
+    alpha: float | None  # None also where all answers are the same
+
+
+def ratings_of(answers: Iterable[tuple[int, int, Iterable[int]]]) -> "Ratings":
+    from annotation.agreement.statistics.ratings import Ratings  # with SciPy, which most pages do not need
+
+    return Ratings.of(answers)
+
+
+def with_others(codebook: Codebook, tree: Tree) -> dict[int, Figure]:
+    """By user id, for those who share a unit with somebody."""
+    ratings = ratings_of(first[:3] for first in comparable(tree, first_answers(codebook, tree)))
+    return {each[0]: Figure(*each[1:]) for each in ratings.against_others()}
+
+
+def compare(tree: Tree, pairs: Sequence[tuple[Sequence[int], Sequence[int]]]) -> Figure:
+    """Two sets of label ids for each unit."""
+    sides = (
+        (unit, side, tree.today(ids)) for unit, pair in enumerate(pairs) for side, ids in enumerate(pair)
+    )
+    tally = ratings_of(sides).tally
+    return Figure(tally.units, tally.percent, tally.alpha)
