@@ -29,10 +29,8 @@ class Labelled:
 def load_labelled(tree: Tree) -> Labelled:
     finals = FinalAnswer.objects.filter(dimension=tree.dimension, item__draw__ready=True)
     # Read anew, as the stored ones lag while a change of the codebook is worked through.
-    read = (
-        (pk, tree.read(*given))
-        for pk, *given in finals.values_list("item__unit", "labels", "revision", "imported")
-    )
+    stored = finals.values_list("item__unit", "labels", "revision", "imported")
+    read = ((pk, tree.read(labels, revision, imported)) for pk, labels, revision, imported in stored)
     rows = sorted((pk, meaning) for pk, meaning in read if meaning.stands)
     columns = [[tree.position[pk] for pk in meaning.labels] for _pk, meaning in rows]
     chosen = np.zeros((len(rows), len(tree.nodes)), dtype=bool)

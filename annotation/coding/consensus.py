@@ -65,7 +65,7 @@ def derive(scheme: Scheme, rule: Rule, answers: Sequence[Given], decisions: Sequ
         state = Item.State.DISPUTED
     else:
         state = Item.State.FINAL if len(finals) == len(verdicts) else Item.State.OPEN
-    return Outcome(state, max(vacancies), finals, max(asked_from), any(urgent))
+    return Outcome(state, max(vacancies), finals, min(max(asked_from), scheme.revision), any(urgent))
 
 
 def votes(tree: Tree, given: Sequence[Given]) -> list[Vote]:
@@ -103,10 +103,11 @@ def _verdict(tree: Tree, rule: Rule, answers: Sequence[Given], decisions: Sequen
     else:
         before = latest([*last, *(vote for vote in cast if not vote.meaning.is_current)])
         earlier = _agreed(tree, rule, [vote for vote in before if vote.meaning.stands])
-    revisions = [vote.given.revision + 1 for vote in outdated] + [tree.dimension.revision] * bool(answers)
+    up_to_date = {vote.given.author_id for vote in current}
+    behind = [answer.revision for answer in answers if answer.author_id not in up_to_date]
     return earlier._replace(
         vacancies=verdict.vacancies,
-        asked_from=max(revisions, default=0),
+        asked_from=max(behind, default=0) + bool(answers),
         urgent=bool(current) or any(map(_is_recalled, outdated)),
     )
 

@@ -3,18 +3,18 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, TypeVar
 
-from django.db.models import Count
+from django.db.models import Count, F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.editing import corpus_lock
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
-from annotation.coding import finals, rounds, sample
-from annotation.coding.models import Draw, Item, Lease, Queue
+from annotation.coding import finals, reading, sample
+from annotation.coding.models import FIRST, Draw, Item, Lease, Queue, Reason
 from annotation.corpus.models import VISIBLE, Import, Unit
 from policyhub.core.database import chunks, insert_rows, writing
 from policyhub.core.jobs import lifecycle
@@ -24,6 +24,7 @@ from policyhub.core.models import Project
 T = TypeVar("T")
 
 BATCH_SIZE = 500
+AT_ONCE = 2000  # items that a request settles itself
 PAUSE_SECONDS = 0.03  # longer than SQLite's sleep between the first tries of a waiting writer
 
 
@@ -31,6 +32,11 @@ def count_states(codebook: Codebook) -> dict[str, int]:
     """Items by state, and their `total`."""
     counts = Counter(dict(Item.objects.of(codebook).values_list("state").annotate(count=Count("pk"))))
     return {**{state: counts[state] for state in Item.State.values}, "total": counts.total()}
+
+
+def begun(codebook: Codebook) -> QuerySet[Item]:
+    """Those that have an answer, and wait for a further person's."""
+    return Item.objects.of(codebook).filter(sending=FIRST, vacancies__gt=0, vacancies__lt=F("answers_wanted"))
 
 
 def in_batches(
@@ -85,7 +91,7 @@ def follow_units(project: Project, unit_ids: Sequence[int]) -> None:
             for pk, batch_id in counted.values_list("pk", "batch"):
                 if pk not in served and batch_id in draws:  # with no draw, `fill_queue` is yet to come
                     rows.append({"unit_id": pk, "draw_id": draws[batch_id], "random_key": random.random()})
-            rounds.extend_reading(codebook, insert_rows(Item, rows, codebook_id=codebook.pk))
+            reading.extend(codebook, insert_rows(Item, rows, codebook_id=codebook.pk))
             changes += finals.settle(scheme_of(codebook), list(items.values_list("pk", flat=True)))
             joined += items.filter(unit__retired=False).values_list("pk", flat=True)
         sample.admit(codebook, joined)
@@ -102,12 +108,18 @@ def settle_in_batches(
     return changes
 
 
-def update_queue(run: Run, codebook_id: int) -> str:
-    """The job that follows a change of the codebook, or of the rule for final answers."""
-    codebook = Codebook.objects.get(pk=codebook_id)
-    fill_queue(run, codebook, (0, 0.5))
-    item_ids = list(Item.objects.of(codebook).answered().values_list("pk", flat=True))
-    finals.announce(codebook, settle_in_batches(run, codebook, item_ids, (0.5, 1)), model_outdated=True)
+def update_queue(run: Run, codebook_id: int, item_ids: list[int] | None = None) -> str:
+    """The job that follows a change of the codebook or, given items, of who is to answer them."""
+    codebook, is_revised = Codebook.objects.get(pk=codebook_id), item_ids is None
+    if item_ids is None:
+        fill_queue(run, codebook, (0, 0.5))
+        item_ids = list(Item.objects.of(codebook).answered().values_list("pk", flat=True))
+    changes = settle_in_batches(run, codebook, item_ids, (0.5 * is_revised, 1))
+    finals.announce(codebook, changes, model_outdated=is_revised)
+    no_longer_known = Lease.objects.filter(
+        item__codebook=codebook, item__vacancies__gt=0, reason=Reason.CHECK
+    )
+    no_longer_known.update(reason=Reason.RECALL)
     return _("Units in the queue: %d.") % Item.objects.of(codebook).filter(vacancies__gt=0).count()
 
 
@@ -115,10 +127,23 @@ def request_queue_update(codebook: Codebook, **signal: object) -> None:
     Queue.objects.get_or_create(codebook=codebook)
     sample.hold_frontiers(codebook)
     if codebook.project.imports.filter(state__in=VISIBLE).exists():
-        lifecycle.enqueue(
-            update_queue,
-            codebook.project,
-            title=_("Update the queue of %s") % codebook.name,
-            lock=corpus_lock(codebook.project),
-            codebook_id=codebook.pk,
-        )
+        _enqueue_update(codebook)
+
+
+def resettle(codebook: Codebook, item_ids: Collection[int]) -> None:
+    """Derive these items again: a few in the caller's transaction, more by a job."""
+    if len(item_ids) <= AT_ONCE:
+        finals.announce(codebook, finals.settle(scheme_of(codebook), list(item_ids)))
+    else:
+        _enqueue_update(codebook, item_ids=sorted(item_ids))
+
+
+def _enqueue_update(codebook: Codebook, **arguments: Any) -> None:
+    lifecycle.enqueue(
+        update_queue,
+        codebook.project,
+        title=_("Update the queue of %s") % codebook.name,
+        lock=corpus_lock(codebook.project),
+        codebook_id=codebook.pk,
+        **arguments,
+    )

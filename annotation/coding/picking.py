@@ -9,14 +9,14 @@ from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation.codebooks.models import Codebook
-from annotation.coding import plan, sample
+from annotation.coding import checks, plan, sample
 from annotation.coding.models import (
     FIRST,
     HAS_FREE_PLACE,
     ORDINARY_ROUND,
+    TESTS,
     Answer,
     Assignment,
-    Decision,
     Item,
     Lease,
     Queue,
@@ -114,24 +114,14 @@ class Picker:
         """By chance, as many before these units as make one in `check_every`."""
         if not self.queue.check_every or random.random() * (units + self.queue.check_every - 1) >= units:
             return None
-        mine = {"item": OuterRef("pk"), "annotator": self.annotator}
-        unseen = Item.objects.filter(
-            ~Exists(Answer.objects.filter(**mine)),
-            ~Exists(Lease.objects.filter(**mine)),
-            ~Exists(
-                Decision.objects.filter(Q(reviewer=self.annotator) | Q(is_example=True), item=OuterRef("pk"))
-            ),
-            codebook=self.codebook,
-            is_check=True,
-            state=Item.State.FINAL,
-            vacancies=0,
-        )
-        item_ids = list(unseen.values_list("pk", flat=True))
+        item_ids = list(checks.unseen_by(self.codebook, self.annotator).values_list("pk", flat=True))
         return Pick(random.choice(item_ids), False, Reason.CHECK) if item_ids else None
 
     def _is_open_to_them(self, item: str = "") -> Q:
         mine = {"item": OuterRef(item or "pk"), "annotator": self.annotator}
-        answered = Answer.objects.filter(**mine, revision__gte=OuterRef(f"{item and f'{item}__'}asked_from"))
+        answered = Answer.objects.exclude(reason__in=TESTS).filter(
+            **mine, revision__gte=OuterRef(f"{item and f'{item}__'}asked_from")
+        )
         return Q(~Exists(answered), ~Exists(Lease.objects.filter(**mine)), has_room(self.annotator, item))
 
     def _first(self, items: QuerySet[Item]) -> Item | None:
@@ -154,12 +144,13 @@ class Picker:
             ranking=self.queue.ranking,
             item__answers_wanted__lte=self.queue.per_unit,  # the part that is labelled twice stays blind
         )
-        rank = ranks.select_related("item").order_by("place").first()
-        return rank and Pick(rank.item_id, _is_untouched(rank.item), Reason.RANKING, suggested=rank.suggested)
+        if (rank := ranks.select_related("item").order_by("place").first()) is None:
+            return None
+        return Pick(rank.item_id, _is_untouched(rank.item), Reason.RANKING, suggested=rank.suggested)
 
     def _at_random(self) -> Pick | None:
         item = self._first(sample.in_random_order(self.codebook))
-        return item and Pick(item.pk, _is_untouched(item), Reason.SAMPLE)
+        return Pick(item.pk, _is_untouched(item), Reason.SAMPLE) if item else None
 
 
 def _is_untouched(item: Item) -> bool:

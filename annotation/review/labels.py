@@ -1,11 +1,11 @@
 """Units' labels, as pages show them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.models import Codebook
-from annotation.codebooks.scheme import Choice, Scheme, scheme_of
+from annotation.codebooks.scheme import Choice, Scheme, Tree, scheme_of
 from annotation.coding.finals import stored_finals
 from annotation.coding.models import Item
 
@@ -15,15 +15,19 @@ def final_choices(item_ids: list[int]) -> dict[int, Choice]:
     return {pk: {str(key): final.labels for key, final in finals[pk].items()} for pk in item_ids}
 
 
-def names_of(scheme: Scheme, choice: Choice) -> list[str]:
+def _present_names(tree: Tree, label_ids: list[int]) -> list[str]:
+    return [tree.node(pk).full_name for pk in tree.today(label_ids)]
+
+
+def names_of(
+    scheme: Scheme, choice: Choice, name: Callable[[Tree, list[int]], list[str]] = _present_names
+) -> list[str]:
     names = []
     for tree in scheme.trees:
         if tree.key in choice:
             prefix = f"{tree.dimension.name}: " if len(scheme.trees) > 1 else ""
-            chosen = [tree.node(pk).full_name for pk in tree.today(choice[tree.key])] or [
-                _("No label applies")
-            ]
-            names += [prefix + name for name in chosen]
+            chosen = name(tree, choice[tree.key]) if choice[tree.key] else [_("No label applies")]
+            names += [prefix + each for each in chosen]
     return names
 
 

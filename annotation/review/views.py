@@ -1,4 +1,4 @@
-"""What reviewers see: every unit with its final answer, and each unit's history."""
+"""What reviewers see: every unit with its final answer."""
 
 from typing import Any
 
@@ -6,26 +6,19 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotation.codebooks.lookup import codebook_in_view
-from annotation.codebooks.scheme import scheme_of
 from annotation.coding import queue
-from annotation.coding.finals import SHOWN
 from annotation.coding.models import Item
-from annotation.corpus import metadata
-from annotation.corpus.description import shown_fields
 from annotation.corpus.models import EXCLUDED, Unit
-from annotation.review.decisions import decide
-from annotation.review.forms import DecisionForm
-from annotation.review.labels import final_choices, labelling_of, names_of
+from annotation.review.labels import labelling_of
 from annotation.review.searching import UnitSearchForm, excerpt
 from policyhub.core.access import Member, project_view
-from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
 
 PAGE_SIZE = 50
@@ -90,31 +83,3 @@ def send_to_queue(request: HttpRequest, member: Member) -> HttpResponse:
         else:
             messages.warning(request, _("None of these units needs an answer, so nothing was sent."))
     return redirect(reverse("units", args=[member.project.name], query=request.GET))
-
-
-@project_view(Role.REVIEWER)
-def unit_detail(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
-    items = Item.objects.select_related("unit__document", "codebook")
-    item = get_object_or_404(items, pk=item_id, codebook__project=member.project, draw__ready=True)
-    scheme, final = scheme_of(item.codebook), final_choices([item.pk])[item.pk]
-    form = DecisionForm(scheme, final, request.POST or None)
-    if form.is_valid():
-        with refusals_shown_in(form):
-            decide(item, member.user, **form.cleaned_data)
-            messages.success(request, _("Your decision is saved."))
-            return redirect(request.path)
-
-    answers = item.answers.filter(SHOWN).select_related("annotator")
-    decisions = item.decisions.filter(SHOWN).select_related("reviewer")
-    history = [
-        *((a.created_at, a.annotator, a.get_reason_display(), names_of(scheme, a.labels)) for a in answers),
-        *((d.created_at, d.reviewer, _("Decision"), names_of(scheme, d.labels)) for d in decisions),
-    ]
-    context = {
-        "item": item,
-        "fields": shown_fields(metadata.of_unit(item.unit), but="title"),
-        "final": names_of(scheme, final),
-        "history": sorted(history, key=lambda entry: entry[0], reverse=True),
-        "form": form,
-    }
-    return TemplateResponse(request, "review/unit.html", context)

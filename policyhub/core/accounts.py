@@ -1,4 +1,4 @@
-"""How people get in: the first administrator's link, and invitations to a project."""
+"""How people get in: the first administrator's link, invitations to a project, and password resets."""
 
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ValidationError
@@ -27,6 +27,11 @@ def invitation_path(inviter: User, user: User) -> str | None:
     """Where a new user sets a password. Whoever holds it owns the account, so few may see it."""
     if user.has_usable_password() or not (inviter.is_superuser or user.invited_by_id == inviter.pk):
         return None
+    return password_path(user)
+
+
+def password_path(user: User) -> str:
+    """It works until the password is changed, or its owner signs in."""
     user_code = urlsafe_base64_encode(str(user.pk).encode())
     return reverse("join", args=[user_code, default_token_generator.make_token(user)])
 

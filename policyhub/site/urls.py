@@ -38,6 +38,7 @@ project_pages: list[URLPattern | URLResolver] = [
     path("jobs/<int:job_id>/retry/", jobs.retry, name="retry-job"),
     path("team/", team.team, name="team"),
     path("team/<int:membership_id>/remove/", team.remove, name="remove-member"),
+    path("team/<int:membership_id>/password/", team.reset_password, name="reset-password"),
 ]
 
 urlpatterns = [

@@ -7,13 +7,18 @@ from django.views.decorators.http import require_POST
 
 from annotation.codebooks.lookup import codebook_in_view, units_of
 from annotation.coding import sample
-from annotation.coding.items import count_states
+from annotation.coding.items import begun, count_states
+from annotation.coding.models import Flag
+from annotation.coding.picking import Picker
+from annotation.review import conflicts
 from modeling.models import live_version
 from policyhub.core.access import Member, administrator, project_view, projects_of, signed_in
 from policyhub.core.forms import ProjectForm
 from policyhub.core.models import ACTIVE_STATES, Role
 from policyhub.core.views.jobs import jobs_context
 from policyhub.site.sample import make_sample_project
+
+FLAGS_SHOWN = 10
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -45,5 +50,11 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
             "sample": sample.summarise(codebook),
             "live": live_version(codebook),
             "waiting": sample.waiting_in_random_order(codebook).exists(),
+            "assigned": Picker(codebook.queue, codebook, member.user).to_do.count(),
+            "begun": begun(codebook).count(),
+            "flagged": conflicts.flagged(codebook).count(),
+            "own_flags": Flag.objects.filter(item__codebook=codebook, author=member.user)
+            .select_related("item__unit", "reviewer")
+            .order_by("-pk")[:FLAGS_SHOWN],
         }
     return TemplateResponse(request, "site/overview.html", context)

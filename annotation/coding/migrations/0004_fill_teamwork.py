@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.db import migrations
 from django.db.models import Exists, OuterRef, Subquery
 
 
-def mark_units_asked_again(apps, schema_editor):
+def mark_units_asked_again(apps: Any, schema_editor: Any) -> None:
     """Units that wait for a label or dimension that was added after they were answered."""
     Answer, Item = (apps.get_model("coding", name) for name in ("Answer", "Item"))
     labels = apps.get_model("codebooks", "Label").objects.filter(

@@ -14,10 +14,24 @@ def page_url(context: template.RequestContext, name: str, *ids: int, **query: st
 
 
 @register.simple_tag(takes_context=True)
-def tab(context: template.RequestContext, name: str, title: str) -> str:
-    address, here = page_url(context, name), context.request.get_full_path().partition("?")[0]
-    path = address.partition("?")[0]
-    is_current = here == path or (name != "project" and here.startswith(path))
+def is_under(context: template.RequestContext, *names: str) -> bool:
+    """Whether the page in view is one of these pages, or lies below one."""
+    here = context.request.get_full_path().partition("?")[0]
+    paths = {name: page_url(context, name).partition("?")[0] for name in names}
+    return any(here == path or (name != "project" and here.startswith(path)) for name, path in paths.items())
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.RequestContext, name: str, title: str, is_current: bool | None = None) -> str:
+    current = is_under(context, name) if is_current is None else is_current
     return format_html(
-        '<a href="{}" aria-current="{}">{}</a>', address, "page" if is_current else "false", title
+        '<a href="{}" aria-current="{}">{}</a>',
+        page_url(context, name),
+        "page" if current else "false",
+        title,
     )
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.1%}"

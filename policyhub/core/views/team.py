@@ -7,7 +7,7 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from policyhub.core import accounts
-from policyhub.core.access import Member, project_view
+from policyhub.core.access import Member, administrator, project_view
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import MemberForm, refusals_shown_in
 from policyhub.core.models import Role
@@ -37,3 +37,13 @@ def remove(request: HttpRequest, member: Member, membership_id: int) -> HttpResp
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("team", member.project.name)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def reset_password(request: HttpRequest, member: Member, membership_id: int) -> HttpResponse:
+    """For administrators alone: an account may open other projects than a manager's own."""
+    user = get_object_or_404(member.project.memberships, pk=membership_id).user
+    administrator(request)
+    context = {"person": user, "link": request.build_absolute_uri(accounts.password_path(user))}
+    return TemplateResponse(request, "core/password_link.html", context)

@@ -1,5 +1,7 @@
 import re
 
+from django.test import Client
+
 from policyhub.core import accounts
 from policyhub.core.models import Role, User
 from tests.running import PASSWORD
@@ -68,3 +70,18 @@ def test_a_manager_changes_others_roles_but_cannot_lock_themselves_out(client, c
 
 def test_signing_in_leads_nowhere_outside_the_site(client, cast):
     assert client.post("/sign-in/?next=//example.invalid/", {"username": "ann", "password": "ann"}).url == "/"
+
+
+def test_only_an_administrator_resets_a_password_and_the_old_sign_in_ends(client, cast):
+    address, elsewhere = f"{TEAM}{cast.ann.memberships.get().pk}/password/", Client()
+    elsewhere.force_login(cast.ann)
+    client.force_login(cast.manager)
+    assert client.post(address).status_code == 403
+    client.force_login(cast.admin)
+    [link] = invitations(client.post(address))
+    client.logout()
+    assert elsewhere.get("/").status_code == 200
+    client.post(client.get(link).url, {"new_password1": PASSWORD, "new_password2": PASSWORD})
+    assert client.login(username="ann", password=PASSWORD)
+    assert elsewhere.get("/").status_code == 302
+    assert "no longer works" in client.get(link, follow=True).text

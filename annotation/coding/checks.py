@@ -1,0 +1,32 @@
+"""Check units: decided ones that are slipped in among the others, to see how well annotators do."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotation.codebooks.models import Codebook
+from annotation.coding.models import Answer, Decision, FinalAnswer, Item, Lease
+from policyhub.core.models import User
+
+_OF_ITEM = {"item": OuterRef("pk")}
+
+
+def candidates(codebook: Codebook) -> QuerySet[Item]:
+    """Those whose answer is known in every dimension, and is not an example in the codebook."""
+    by_annotators = (FinalAnswer.Source.ANSWERS, FinalAnswer.Source.MAJORITY)
+    return Item.objects.filter(
+        ~Exists(FinalAnswer.objects.filter(**_OF_ITEM, source__in=by_annotators)),
+        ~Exists(Decision.objects.filter(**_OF_ITEM, is_example=True)),
+        codebook=codebook,
+        draw__ready=True,
+        state=Item.State.FINAL,
+        vacancies=0,
+    )
+
+
+def unseen_by(codebook: Codebook, annotator: User) -> QuerySet[Item]:
+    return candidates(codebook).filter(
+        ~Exists(Answer.objects.filter(**_OF_ITEM, annotator=annotator)),
+        ~Exists(Lease.objects.filter(**_OF_ITEM, annotator=annotator)),
+        ~Exists(Decision.objects.filter(**_OF_ITEM, reviewer=annotator)),
+        is_check=True,
+        reserved=0,
+    )

@@ -1,0 +1,51 @@
+"""The reviewers' queue: flagged units, then disputed ones."""
+
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotation.codebooks.models import Codebook
+from annotation.coding.models import Flag, Item
+from annotation.review.models import Claim
+from policyhub.core.database import writing
+from policyhub.core.models import User
+
+CLAIM_TIME = timedelta(minutes=5)
+
+
+def open_flags() -> QuerySet[Flag]:
+    return Flag.objects.filter(closed_at=None)
+
+
+def flagged(codebook: Codebook) -> QuerySet[Item]:
+    return Item.objects.of(codebook).filter(pk__in=open_flags().values("item"))
+
+
+def disputed(codebook: Codebook) -> QuerySet[Item]:
+    """Those that are not flagged as well."""
+    items = Item.objects.filter(codebook=codebook, state=Item.State.DISPUTED, draw__ready=True)
+    return items.filter(~Exists(open_flags().filter(item=OuterRef("pk"))))
+
+
+def take_next(codebook: Codebook, reviewer: User, after: Item | None = None) -> Item | None:
+    """In the order of the random keys, which puts the random sample first. Past the end, it starts again.
+
+    `after` is the unit last seen, so that skipped ones do not come back at once.
+    """
+    now = timezone.now()
+    claimed = Claim.objects.filter(expires_at__gt=now).exclude(reviewer=reviewer).values("item")
+    flags, disputes = (
+        each(codebook).exclude(pk__in=claimed).order_by("random_key") for each in (flagged, disputed)
+    )
+    order = [flags, disputes]
+    if after:
+        later_flags, later_disputes = (each.filter(random_key__gt=after.random_key) for each in order)
+        order = [later_flags, disputes, flags] if after.flags.exists() else [later_disputes, *order]
+    with writing():
+        item = next(filter(None, (items.first() for items in order)), None)
+        if item:
+            Claim.objects.update_or_create(
+                reviewer=reviewer, defaults={"item": item, "expires_at": now + CLAIM_TIME}
+            )
+    return item

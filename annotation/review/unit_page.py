@@ -1,0 +1,122 @@
+"""One unit before a reviewer, reached from a list or from the queue of conflicts and flags."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from annotation.codebooks.lookup import codebook_in_view
+from annotation.codebooks.scheme import Choice, scheme_of
+from annotation.coding import checks, plan, queue
+from annotation.coding.models import TESTS, FinalAnswer, Item, Reason
+from annotation.corpus import metadata
+from annotation.corpus.description import shown_fields
+from annotation.review import comparing, conflicts, decisions
+from annotation.review.forms import DecisionForm, ReplyForm
+from annotation.review.labels import final_choices, names_of
+from policyhub.core.access import Member, project_view
+from policyhub.core.errors import Refusal
+from policyhub.core.forms import refusals_shown_in
+from policyhub.core.models import Role
+
+
+@project_view(Role.REVIEWER)
+def next_conflict(request: HttpRequest, member: Member) -> HttpResponse:
+    if (codebook := codebook_in_view(request, member.project)) is None:
+        return TemplateResponse(request, "codebooks/show.html")
+    after = request.GET.get("after", "")
+    last = Item.objects.filter(codebook=codebook, pk=after[:18]).first() if after.isdecimal() else None
+    if item := conflicts.take_next(codebook, member.user, last):
+        query = {"codebook": codebook.pk, "queue": 1, **({"last": last.pk} if last else {})}
+        return redirect(reverse("unit", args=[member.project.name, item.pk], query=query))
+    with_others = conflicts.flagged(codebook).exists() or conflicts.disputed(codebook).exists()
+    return TemplateResponse(request, "review/settled.html", {"with_others": with_others, "last": last})
+
+
+@project_view(Role.REVIEWER)
+def show(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
+    seen_at, item = timezone.now(), _item(member, item_id)
+    scheme, final = scheme_of(item.codebook), final_choices([item.pk])[item.pk]
+    compared = comparing.comparisons(item, scheme, final)
+    form = (ReplyForm if "reply" in request.POST else DecisionForm)(request.POST or None)
+    if form.is_valid():
+        with refusals_shown_in(form):
+            if isinstance(form, DecisionForm):
+                labels = _to_decide(form.cleaned_data["labels"], final, compared)
+                decisions.decide(item, member.user, **{**form.cleaned_data, "labels": labels})
+            else:
+                decisions.reply(item, member.user, **form.cleaned_data)
+            if "queue" in request.GET:
+                query = {"codebook": item.codebook_id, "after": item.pk}
+                return redirect(reverse("adjudicate", args=[member.project.name], query=query))
+            messages.success(request, _("Saved."))
+            return redirect(request.get_full_path())
+
+    agreed = {each.tree.key: each.agreed for each in compared if each.agreed}
+    context = {
+        "item": item,
+        "scheme": scheme,
+        "fields": shown_fields(metadata.of_unit(item.unit), but="title"),
+        "form": form,
+        "seen_at": seen_at.isoformat(),
+        "is_sealed": _is_sealed(item, member),
+        "final": names_of(scheme, final),
+        "by_majority": item.finals.filter(source=FinalAnswer.Source.MAJORITY).exists(),
+        "ticked": getattr(form, "cleaned_data", {}).get("labels") or agreed | final,
+        "comparisons": compared,
+        "flags": conflicts.open_flags().filter(item=item).select_related("author"),
+        "history": comparing.history(item, scheme),
+        "may_be_check": member.is_manager and checks.candidates(item.codebook).filter(pk=item.pk).exists(),
+    }
+    if "queue" in request.GET:
+        context["left"] = {
+            each.__name__: each(item.codebook).count() for each in (conflicts.flagged, conflicts.disputed)
+        }
+        context["last"] = last if (last := request.GET.get("last", "")).isdecimal() else None
+    return TemplateResponse(request, "review/unit.html", context)
+
+
+def _to_decide(labels: Choice, final: Choice, compared: list[comparing.Comparison]) -> Choice:
+    """In a conflict, the dimensions that were agreed and are unchanged stay the annotators'."""
+    disputed = [each.tree for each in compared if each.is_disputed]
+    for tree in disputed:
+        if tree.key not in labels:
+            raise Refusal(_("“%s” is not answered yet.") % tree.dimension.name)
+    return {key: ids for key, ids in labels.items() if not disputed or final.get(key) != sorted(ids)}
+
+
+def _is_sealed(item: Item, member: Member) -> bool:
+    """Whether it has labels, and this reviewer may yet be asked for a blind answer of their own."""
+    mine = {"annotator": member.user}
+    if item.state == Item.State.RETIRED or item.leases.filter(**mine, reason=Reason.SEEN).exists():
+        return False
+    if item.assignments.filter(**mine, done=False).exists():
+        return item.answers.exists() or item.decisions.exists()
+    answers = item.answers.exclude(reason__in=TESTS)
+    may_be_asked = 0 < item.vacancies < item.answers_wanted and not answers.filter(**mine).exists()
+    # Someone who only reviews has no blind answer to spoil.
+    return may_be_asked and plan.labellers(item.codebook).filter(pk=member.user.pk).exists()
+
+
+@project_view(Role.REVIEWER)
+@require_POST
+def unseal(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
+    queue.withhold(_item(member, item_id), member.user)
+    return redirect(reverse("unit", args=[member.project.name, item_id], query=request.GET))
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def mark_check(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
+    item = _item(member, item_id)
+    checks.candidates(item.codebook).filter(pk=item.pk).update(is_check="is_check" in request.POST)
+    return redirect(reverse("unit", args=[member.project.name, item_id], query=request.GET))
+
+
+def _item(member: Member, item_id: int) -> Item:
+    items = Item.objects.select_related("unit__document", "codebook")
+    return get_object_or_404(items, pk=item_id, codebook__project=member.project, draw__ready=True)
