@@ -8,7 +8,7 @@ from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Tree
 
 if TYPE_CHECKING:
-    from annotation.agreement.statistics.ratings import Ratings
+    from annotation.agreement.statistics.ratings import Labels, Ratings
 
 
 class Figure(NamedTuple):
@@ -17,7 +17,7 @@ class Figure(NamedTuple):
     alpha: float | None  # None also where all answers are the same
 
 
-def ratings_of(answers: Iterable[tuple[int, int, Iterable[int]]]) -> "Ratings":
+def ratings_of(answers: Iterable[tuple[int, int, "Labels"]]) -> "Ratings":
     from annotation.agreement.statistics.ratings import Ratings  # with SciPy, which most pages do not need
 
     return Ratings.of(answers)
@@ -32,7 +32,9 @@ def with_others(codebook: Codebook, tree: Tree) -> dict[int, Figure]:
 def compare(tree: Tree, pairs: Sequence[tuple[Sequence[int], Sequence[int]]]) -> Figure:
     """Two sets of label ids for each unit."""
     sides = (
-        (unit, side, tree.today(ids)) for unit, pair in enumerate(pairs) for side, ids in enumerate(pair)
+        (unit, side, tuple(tree.today(ids)))
+        for unit, pair in enumerate(pairs)
+        for side, ids in enumerate(pair)
     )
     tally = ratings_of(sides).tally
     return Figure(tally.units, tally.percent, tally.alpha)

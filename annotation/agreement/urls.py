@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from annotation.agreement import views
+
+urlpatterns = [
+    path("agreement/", views.agreement, name="agreement"),
+    path("agreement/labels/<int:label_id>/", views.differing_units, name="differing-units"),
+]

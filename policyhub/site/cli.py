@@ -133,6 +133,20 @@ def report(**arguments: Any) -> None:
 
 
 @cli.command()
+@project_argument
+@click.option("--round", "round_number", type=int, help="Only this round's units; 1 is the open queue.")
+@codebook_option
+@dimension_option
+@json_option
+def agreement(project: str, **arguments: Any) -> None:
+    """Print how far the annotators' independent first answers agree."""
+    found = commands()._project(project)
+    from policyhub.site import agreement_command
+
+    agreement_command.show(found, **arguments)
+
+
+@cli.command()
 @click.argument("username", type=NAME)
 @click.password_option()
 def password(username: str, password: str) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, triu
 
 from annotation.agreement.statistics import masi
-from annotation.agreement.statistics.tally import Tally, beyond_chance
+from annotation.agreement.statistics.tally import Presence, Tally, beyond_chance
 
 NOTHING = -1  # the one member of "no label applies", so that two such answers are equal like any others
+
+Labels = tuple[int, ...] | frozenset[int]
 
 
 class Pair(NamedTuple):
@@ -25,7 +28,7 @@ class Pair(NamedTuple):
 
 class Confusion(NamedTuple):
     label: int
-    other: int  # may be NOTHING
+    other: int | None  # None where the other person chose nothing in its place
     units: list[int]
 
 
@@ -39,16 +42,18 @@ class Ratings:
     sets: list[tuple[int, ...]]
 
     @classmethod
-    def of(cls, answers: Iterable[tuple[int, int, Iterable[int]]]) -> "Ratings":
+    def of(cls, answers: Iterable[tuple[int, int, Labels]]) -> "Ratings":
         """From a unit, a coder and labels, all as whole numbers. A coder answers a unit once at most."""
         known: dict[tuple[int, ...], int] = {}
-        rows = [(unit, coder, _index(known, labels)) for unit, coder, labels in answers]
+        index = cache(partial(_index, known))
+        rows = [(unit, coder, index(labels)) for unit, coder, labels in answers]
         unit, coder, value = np.array(sorted(rows), np.int64).reshape(-1, 3).T
         return cls(unit, coder, value, list(known))
 
-    def relabelled(self, rename: Callable[[int], int]) -> "Ratings":
+    def relabelled(self, stands_for: Callable[[int], Iterable[int]]) -> "Ratings":
         known: dict[tuple[int, ...], int] = {}
-        values = [_index(known, (rename(pk) for pk in each if pk != NOTHING)) for each in self.sets]
+        new = {label: () if label == NOTHING else stands_for(label) for label in self._columns}
+        values = [_index(known, chain.from_iterable(map(new.__getitem__, each))) for each in self.sets]
         return Ratings(self.unit, self.coder, np.array(values, int)[self.value], list(known))
 
     def on(self, units: Iterable[int]) -> "Ratings":
@@ -81,11 +86,15 @@ class Ratings:
         return _Pairs(first, second, weight, kind, one, other, one.multiply(other))
 
     @cached_property
+    def _counts(self) -> csr_array:
+        shape = self._row.max(initial=-1) + 1, len(self.sets)
+        return csr_array((np.ones(len(self.value), int), (self._row, self.value)), shape=shape)
+
+    @cached_property
     def tally(self) -> Tally:
-        pairs, shape = self._pairs, (self._row.max(initial=-1) + 1, len(self.sets))
-        counts = csr_array((np.ones(len(self.value), int), (self._row, self.value)), shape=shape)
-        distance = np.bincount(self._row[pairs.first], pairs.weight * pairs.distance, shape[0])
-        keys = counts.astype(np.uint64) @ masi.fingerprints(shape[1])
+        pairs, counts = self._pairs, self._counts
+        distance = np.bincount(self._row[pairs.first], pairs.weight * pairs.distance, counts.shape[0])
+        keys = counts.astype(np.uint64) @ masi.fingerprints(len(self.sets))
         _keys, rows, repeats = np.unique(keys, return_index=True, return_counts=True)
         return Tally(self._members, counts[rows], repeats, distance[rows])
 
@@ -95,10 +104,32 @@ class Ratings:
         return [int(each) for each in np.unique(self.coder[np.bincount(self._row)[self._row] > 1])]
 
     @property
+    def shared_units(self) -> list[int]:
+        return [int(each) for each in np.unique(self.unit)[np.bincount(self._row) > 1]]
+
+    @property
     def holsti(self) -> float | None:
         """Twice the labels that two people share, over the labels that they gave. Units weigh the same."""
         pairs = self._pairs
         return float(pairs.weight @ pairs.matched / (pairs.weight @ pairs.given)) if len(pairs.kind) else None
+
+    def presence(self, label: int, unjudged: "Ratings") -> Presence:
+        """`unjudged` holds, for the same answers, the labels that each is missing for."""
+        return Presence.of(np.bincount(self._row) - unjudged._giving(label), self._giving(label))
+
+    def units_split_on(self, label: int, unjudged: "Ratings") -> list[int]:
+        judged, chosen = np.bincount(self._row) - unjudged._giving(label), self._giving(label)
+        return [int(each) for each in np.unique(self.unit)[(chosen > 0) & (chosen < judged)]]
+
+    def _giving(self, label: int) -> NDArray:
+        """For each unit, how many answers hold the label."""
+        if label not in self._columns:
+            return np.zeros(self._counts.shape[0], int)
+        return np.ravel(self._by_label[:, [self._columns[label]]].toarray())
+
+    @cached_property
+    def _by_label(self) -> csr_array:
+        return (self._counts @ self._members).tocsc()
 
     def by_pair(self) -> Iterator[Pair]:
         pairs, base = self._pairs, self.coder.max(initial=0) + 1
@@ -136,11 +167,12 @@ class Ratings:
         met = one.T.multiply(np.bincount(pairs.kind, pairs.weight)) @ other
         met = triu(met + met.T, 1)
         top = np.argsort(-met.data, kind="stable")[:limit]
-        found = [(labels[met.col[each]], labels[met.row[each]]) for each in top]
+        found = [(labels[met.col[each]], labels[met.row[each]] if met.row[each] else None) for each in top]
         confusions = [Confusion(*each, self.units_confusing(*each)) for each in found]
         return sorted(confusions, key=lambda confusion: -len(confusion.units))
 
-    def units_confusing(self, label: int, other: int) -> list[int]:
+    def units_confusing(self, label: int, other: int | None) -> list[int]:
+        other = NOTHING if other is None else other
         if label == other or not {label, other} <= self._columns.keys():
             return []
         pairs, columns = self._pairs, [self._columns[label], self._columns[other]]

@@ -33,8 +33,9 @@ class Tally:
 
     @cached_property
     def _paired(self) -> "Tally":
-        """Without the units that have one answer."""
-        rows = self._sizes > 1
+        """Without the units that have one answer, and in an order that gives equal tallies equal draws."""
+        rows = np.lexsort((self.distance.round(9), self._sizes, self.repeats))
+        rows = rows[self._sizes[rows] > 1]
         counts = self.counts[rows]
         used = np.unique(counts.indices)
         return Tally(self.sets[used], counts[:, used], self.repeats[rows], self.distance[rows])
