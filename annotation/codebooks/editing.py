@@ -1,28 +1,23 @@
-"""Changes to a codebook. Each makes a revision."""
+"""Changes to a codebook that leave its labels where they are. Each makes a revision."""
 
-import csv
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from typing import Any
 
 from django.dispatch import Signal
-from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from annotation.codebooks import paths
+from annotation.codebooks import history, loading, paths, starters
+from annotation.codebooks.drafts import MAX_TITLE_LENGTH, Draft, refuse_shared, write_dimension
 from annotation.codebooks.models import Codebook, Dimension, Label, Revision
+from annotation.codebooks.scheme import Scheme
+from annotation.codebooks.sheets import Sheet
 from annotation.corpus.text import fold
-from policyhub.core.database import writing
+from policyhub.core.database import lock, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Job, Project, User
 
-MAX_LABELS = 2000
-MAX_DIMENSIONS = 20
-MAX_EXAMPLES = 50
-MAX_EXAMPLE_LENGTH = 300
-
-# Sent inside the transaction, with `codebook`, when a person adds something to answer.
+# Sent inside the transaction, with `codebook`, when a person changes what is asked or what answers mean.
 questions_changed = Signal()
 
 
@@ -51,6 +46,7 @@ def publish_revision(codebook: Codebook, author: User | None, action: str, **det
 def between_jobs(project: Project) -> Iterator[None]:
     """A transaction for a person's change to what the jobs under `corpus_lock` read and write."""
     with writing():
+        lock(Project, [project.pk])
         if Job.objects.filter(lock=corpus_lock(project), state=Job.State.RUNNING).exists():
             raise Refusal(_("An import or a queue update is running. Try again when it has finished."))
         discard_hidden(project)
@@ -58,56 +54,63 @@ def between_jobs(project: Project) -> Iterator[None]:
 
 
 @contextmanager
-def _revising(codebook: Codebook, author: User, action: str, **details: Any) -> Iterator[None]:
+def _recording(codebook: Codebook, author: User, action: str) -> Iterator[list[history.Difference]]:
+    """Publish whatever the block changes, if anything. It can add differences that no tree shows."""
+    before = Scheme(codebook.pk, codebook.revision)
+    differences: list[history.Difference] = []
+    yield differences
+    after = Scheme(codebook.pk, codebook.revision + 1)
+    for tree in after.trees:
+        if not tree.nodes:
+            raise Refusal(_("“%s” would have no label left. Add another first.") % tree.dimension.name)
+    message = _("The hotkey %(value)s would belong to both “%(first)s” and “%(second)s”.")
+    refuse_shared((n for tree in after.trees for n in tree.nodes), lambda it: it.hotkey, message, "hotkey")
+    differences += history.differences(before, after)
+    if differences:
+        publish_revision(codebook, author, action, differences=differences)
+        if history.alters_meaning(before, after):
+            Label.objects.filter(pk__in=history.regrouped(before, after)).update(regrouped_at=after.revision)
+            questions_changed.send(Codebook, codebook=codebook)
+
+
+@contextmanager
+def _revising(codebook: Codebook, author: User, action: str) -> Iterator[list[history.Difference]]:
     with between_jobs(codebook.project):
         codebook.refresh_from_db()
-        yield
-        publish_revision(codebook, author, action, **details)
+        with _recording(codebook, author, action) as differences:
+            yield differences
 
 
-def write_dimension(codebook: Codebook, name: str, **rules: bool) -> Dimension:
-    """Add a dimension to the coming revision."""
-    names = [fold(other) for other in codebook.dimensions.values_list("name", flat=True)]
-    if fold(name) in names:
-        raise Refusal(_("The codebook already has a dimension named “%s”.") % name)
-    if len(names) >= MAX_DIMENSIONS:
-        raise Refusal(_("A codebook can have at most %d dimensions.") % MAX_DIMENSIONS)
-    return codebook.dimensions.create(name=name, revision=codebook.revision + 1, **rules)
+@contextmanager
+def drafting(dimension: Dimension, author: User, action: str) -> Iterator[Draft]:
+    with _revising(dimension.codebook, author, action):
+        draft = Draft(dimension.codebook.dimensions.get(pk=dimension.pk))
+        yield draft
+        draft.save()
 
 
-def write_labels(dimension: Dimension, wanted: Iterable[paths.Path], imported: bool = False) -> int:
-    """Add the paths that are missing, and their parents, to the coming revision. Returns how many."""
-    known = {(label.parent_id, fold(label.name)): label.pk for label in dimension.labels.all()}
-    count_before = len(known)
-    for path in wanted:
-        parent_id = None
-        for name in path:
-            key = (parent_id, fold(name))
-            if key not in known:
-                if len(known) >= MAX_LABELS:
-                    raise Refusal(
-                        _("“%(dimension)s” would have more than %(limit)d labels, which is the limit.")
-                        % {"dimension": dimension.name, "limit": MAX_LABELS}
-                    )
-                known[key] = dimension.labels.create(
-                    parent_id=parent_id,
-                    name=name,
-                    revision=dimension.codebook.revision + 1,
-                    imported=imported,
-                ).pk
-            parent_id = known[key]
-    return len(known) - count_before
+def _check_name(codebook: Codebook) -> None:
+    if not 0 < len(codebook.name) <= MAX_TITLE_LENGTH:
+        raise Refusal(_("A codebook needs a name of at most %d characters.") % MAX_TITLE_LENGTH)
+    others = codebook.project.codebooks.exclude(pk=codebook.pk or 0)
+    if any(fold(other.name) == fold(codebook.name) for other in others):
+        raise Refusal(_("The project already has a codebook named “%s”.") % codebook.name)
 
 
 @contextmanager
 def _creating(project: Project, author: User, name: str, scope: str) -> Iterator[Codebook]:
     with between_jobs(project):
-        if any(fold(other.name) == fold(name) for other in project.codebooks.all()):
-            raise Refusal(_("The project already has a codebook named “%s”.") % name)
-        codebook = project.codebooks.create(name=name, scope=scope)
-        yield codebook
-        publish_revision(codebook, author, "create")
-        questions_changed.send(Codebook, codebook=codebook)
+        codebook = Codebook(project=project, name=name, scope=scope)
+        _check_name(codebook)
+        codebook.save()
+        with _recording(codebook, author, "create"):
+            yield codebook
+
+
+def _write_outline(codebook: Codebook, dimension: str, labels: list[paths.Path], **rules: Any) -> None:
+    draft = Draft(write_dimension(codebook, dimension, **rules))
+    draft.add(labels)
+    draft.save()
 
 
 def create_codebook(
@@ -117,78 +120,119 @@ def create_codebook(
     scope: str,
     dimension: str,
     labels: list[paths.Path],
-    **rules: bool,
+    **rules: Any,
 ) -> Codebook:
     with _creating(project, author, name, scope) as codebook:
-        write_labels(write_dimension(codebook, dimension, **rules), labels)
+        _write_outline(codebook, dimension, labels, **rules)
     return codebook
+
+
+def create_from_sheet(
+    project: Project,
+    author: User,
+    sheet: Sheet,
+    name: str,
+    scope: str = "",
+    dimension: str = "",
+    **rules: Any,
+) -> Codebook:
+    """`dimension` and `rules` hold where the sheet is silent."""
+    with _creating(project, author, name, scope or sheet.scope or Codebook.Scope.PASSAGES) as codebook:
+        loading.load(codebook, sheet, dimension or name, rules)
+    return codebook
+
+
+def update_from_sheet(codebook: Codebook, author: User, sheet: Sheet, dimension: str = "") -> None:
+    with _revising(codebook, author, "sheet"):
+        loading.load(codebook, sheet, dimension, {})
+
+
+def create_from_starter(project: Project, author: User, starter: str, scope: str = "") -> Codebook:
+    """With the author's language first."""
+    chosen = starters.STARTERS[starter]
+    sheet = starters.sheet_of(starter)
+    return create_from_sheet(project, author, sheet, str(chosen.name), scope or chosen.scope)
 
 
 def create_instruments_codebook(project: Project, author: User) -> Codebook:
-    """Rothwell and Zegveld's policy instruments, with the author's language first."""
-    starter = files("annotation.codebooks").joinpath("starters/instruments.csv").read_text(encoding="utf-8")
-    in_chinese = (get_language() or "").startswith("zh")
-    with _creating(project, author, _("Instruments"), Codebook.Scope.PASSAGES) as codebook:
-        dimension = write_dimension(codebook, _("Instrument"), multi_label=True)
-        made: dict[paths.Path, Label] = {}
-        for row in csv.DictReader(starter.splitlines()):
-            [path] = paths.split_paths(row["label"])
-            made[path] = dimension.labels.create(
-                parent=made.get(path[:-1]),
-                name=row["name_zh"] if in_chinese else path[-1],
-                second_name=path[-1] if in_chinese else row["name_zh"],
-                definition=row["definition_zh" if in_chinese else "definition"],
-                revision=1,
-            )
-    return codebook
+    return create_from_starter(project, author, "instruments")
+
+
+def describe_codebook(codebook: Codebook, author: User, name: str, grows_by_import: bool) -> None:
+    with _revising(codebook, author, "describe-codebook") as differences:
+        if name != codebook.name:
+            differences.append({"kind": "codebook", "name": name, "was": codebook.name})
+        if grows_by_import != codebook.grows_by_import:
+            differences.append({"kind": "grows" if grows_by_import else "fixed"})
+        codebook.name, codebook.grows_by_import = name, grows_by_import
+        _check_name(codebook)
+        codebook.save(update_fields=["name", "grows_by_import"])
 
 
 def add_dimension(
-    codebook: Codebook, author: User, dimension: str, labels: list[paths.Path], **rules: bool
+    codebook: Codebook, author: User, dimension: str, labels: list[paths.Path], **rules: Any
 ) -> None:
-    with writing():
-        with _revising(codebook, author, "add-dimension", name=dimension):
-            write_labels(write_dimension(codebook, dimension, **rules), labels)
-        questions_changed.send(Codebook, codebook=codebook)
+    with _revising(codebook, author, "add-dimension"):
+        _write_outline(codebook, dimension, labels, **rules)
 
 
-def add_labels(dimension: Dimension, author: User, labels: list[paths.Path]) -> None:
-    with writing():
-        with _revising(dimension.codebook, author, "add-labels", labels=labels):
-            if not write_labels(dimension, labels):
-                raise Refusal(_("The dimension has all of these labels already."))
-        questions_changed.send(Codebook, codebook=dimension.codebook)
+def set_rules(dimension: Dimension, author: User, **fields: Any) -> None:
+    """Any of `drafts.RULES`, and the name. An answer that breaks the new rules is asked for again."""
+    with drafting(dimension, author, "rules") as draft:
+        draft.set_rules(**fields)
 
 
-def describe_label(label: Label, author: User, name: str, second_name: str, definition: str) -> None:
-    """Rename or define a label. Answers hold its id, so none of them changes."""
-    with _revising(label.dimension.codebook, author, "describe-label", label=label.pk, was=label.name):
-        name = " ".join(name.split())
-        paths.check_path((name,))
-        siblings = label.dimension.labels.filter(parent=label.parent_id).exclude(pk=label.pk)
-        if any(fold(sibling.name) == fold(name) for sibling in siblings):
-            raise Refusal(_("There is already a label named “%s” here.") % name)
-        label.refresh_from_db()
-        if name != label.name:
-            label.former_names.append(label.name)
-        label.name, label.second_name, label.definition = name, second_name, definition
-        label.save()
+def has_own_rules(dimension: Dimension) -> bool:
+    """Whether a person made the dimension or changed its rules. Otherwise they follow the imports."""
+    by_people = Revision.objects.filter(codebook=dimension.codebook_id).exclude(action="import")
+    return by_people.filter(number=dimension.revision).exists() or any(
+        difference["id"] == dimension.pk for difference in history.recorded(by_people, "rules")
+    )
 
 
-def as_example(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= MAX_EXAMPLE_LENGTH else f"{line[: MAX_EXAMPLE_LENGTH - 1]}…"
+def add_labels(
+    dimension: Dimension,
+    author: User,
+    labels: list[paths.Path],
+    under: Label | None = None,
+    ruled_out: bool = False,
+) -> None:
+    """`ruled_out` says that they apply to no unit that is labelled so far, which spares asking again."""
+    with drafting(dimension, author, "add-labels") as draft:
+        added = draft.add(labels, draft.in_use(under).pk if under else None)
+        if not added:
+            raise Refusal(_("The dimension has all of these labels already."))
+        for label in added if ruled_out else []:
+            if label.parent_id is None:
+                draft.set(label, revision=dimension.revision)
+                continue
+            # Judged wherever its parent was, like a part of it.
+            draft.set(label, split_from_id=label.parent_id)
+            if not draft.dimension.parents_allowed and draft.children(label.parent_id)[0] == label:
+                draft.set(draft.labels[label.parent_id], recalled_at=draft.revision)
+
+
+def describe_label(
+    label: Label,
+    author: User,
+    name: str | None = None,
+    second_name: str | None = None,
+    definition: str | None = None,
+    place: int | None = None,
+    **fields: Any,
+) -> None:
+    """Change the name, the index among its siblings, or any of `drafts.DESCRIPTION`. None changes nothing."""
+    fields |= {"second_name": second_name, "definition": definition}
+    with drafting(label.dimension, author, "describe-label") as draft:
+        label = draft.in_use(label)
+        draft.rename(label, label.name if name is None else name)
+        draft.describe(label, **{field: value for field, value in fields.items() if value is not None})
+        if place is not None:
+            draft.place([label], place)
 
 
 def add_example(label: Label, author: User, text: str) -> None:
-    """On one line, and cut to `MAX_EXAMPLE_LENGTH`. One that the label has already changes nothing."""
-    example = as_example(text)
-    with writing():
-        label.refresh_from_db()
-        if not example or fold(example) in map(fold, label.examples):
-            return
-        if len(label.examples) >= MAX_EXAMPLES:
-            raise Refusal(_("A label can have at most %d examples.") % MAX_EXAMPLES)
-        with _revising(label.dimension.codebook, author, "add-example", name=label.name):
-            label.examples.append(example)
-            label.save(update_fields=["examples"])
+    """On one line, and cut to `drafts.MAX_EXAMPLE_LENGTH`. One that the label has changes nothing."""
+    with drafting(label.dimension, author, "add-example") as draft:
+        label = draft.in_use(label)
+        draft.describe(label, examples=[*label.examples, text])

@@ -1,58 +1,146 @@
-from collections.abc import Callable
+"""The pages of a whole codebook, and of its dimensions."""
+
 from functools import partial
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotation.codebooks import editing
+from annotation.codebooks import editing, history, sheets
 from annotation.codebooks.lookup import codebook_in_view
-from annotation.codebooks.models import Codebook, Dimension, Label
-from annotation.codebooks.scheme import scheme_of
-from annotation.editor.forms import CodebookForm, DimensionForm, LabelForm, LabelsForm
+from annotation.codebooks.scheme import Scheme, scheme_of
+from annotation.editor import forms as editor_forms
+from annotation.editor.changing import (
+    address_of,
+    change_page,
+    own_codebook,
+    own_dimension,
+    posted,
+    preview_page,
+    sections,
+)
+from annotation.editor.effects import final_counts
 from policyhub.core.access import Member, project_view
+from policyhub.core.database import writing
+from policyhub.core.downloads import table_download
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
+
+REVISIONS_SHOWN = 50
 
 
 @project_view(Role.ANNOTATOR)
 def show(request: HttpRequest, member: Member) -> HttpResponse:
     codebook = codebook_in_view(request, member.project)
-    return TemplateResponse(request, "codebooks/show.html", {"scheme": codebook and scheme_of(codebook)})
+    shown = sections(scheme_of(codebook)) if codebook else []
+    for section in shown if member.is_reviewer else []:
+        counts = section["counts"] = final_counts(section["tree"])
+        section["rows"] = [(node, counts[node.label.pk]) for node in section["tree"].nodes]
+    return TemplateResponse(request, "codebooks/show.html", {"sections": shown})
+
+
+@project_view(Role.ANNOTATOR)
+def revisions(request: HttpRequest, member: Member, codebook_id: int) -> HttpResponse:
+    codebook = own_codebook(member, codebook_id)
+    listed = codebook.revisions.select_related("author").order_by("-number")
+    page = Paginator(listed, REVISIONS_SHOWN).get_page(request.GET.get("page"))
+    rows = [(revision, history.told(revision)) for revision in page]
+    context = {"codebook": codebook, "back": address_of(codebook), "page": page, "rows": rows}
+    return TemplateResponse(request, "codebooks/revisions.html", context)
+
+
+@project_view(Role.ANNOTATOR)
+def export(request: HttpRequest, member: Member, codebook_id: int) -> StreamingHttpResponse:
+    codebook = own_codebook(member, codebook_id)
+    if (format := request.GET.get("format", "csv")) not in ("csv", "xlsx"):
+        raise Http404
+    return table_download(codebook.name, format, sheets.rows_of(codebook, scheme_of(codebook)))
 
 
 @project_view(Role.MANAGER)
 def create(request: HttpRequest, member: Member) -> HttpResponse:
-    form = CodebookForm(request.POST or None)
+    form = editor_forms.CodebookForm(posted(request))
     if form.is_valid():
         with refusals_shown_in(form):
-            return _back_to(editing.create_codebook(member.project, member.user, **form.cleaned_data))
-    return TemplateResponse(request, "codebooks/form.html", {"form": form, "heading": _("New codebook")})
+            return redirect(
+                address_of(editing.create_codebook(member.project, member.user, **form.cleaned_data))
+            )
+    return TemplateResponse(request, "codebooks/new.html", {"form": form})
 
 
 @project_view(Role.MANAGER)
 @require_POST
-def create_instruments(request: HttpRequest, member: Member) -> HttpResponse:
+def create_from_starter(request: HttpRequest, member: Member) -> HttpResponse:
+    form = editor_forms.StarterForm(request.POST)
     try:
-        return _back_to(editing.create_instruments_codebook(member.project, member.user))
+        if form.is_valid():
+            return redirect(
+                address_of(editing.create_from_starter(member.project, member.user, **form.cleaned_data))
+            )
     except Refusal as refusal:
         messages.error(request, str(refusal))
-        return redirect("codebook", member.project.name)
+    return redirect("new-codebook", member.project.name)
+
+
+@project_view(Role.MANAGER)
+def create_from_file(request: HttpRequest, member: Member) -> HttpResponse:
+    form = editor_forms.NewFromFileForm(posted(request), request.FILES or None)
+    context = {"heading": _("Import a codebook"), "back": reverse("codebook", args=[member.project.name])}
+    if form.is_valid():
+        with refusals_shown_in(form), writing():
+            codebook = editing.create_from_sheet(member.project, member.user, **form.cleaned_data)
+            if "revision" in request.POST:
+                return redirect(address_of(codebook))
+            shown = {
+                "sentences": [f"{codebook.name} · {codebook.get_scope_display()}"],
+                "sections": sections(Scheme(codebook.pk, codebook.revision)),
+            }
+            transaction.set_rollback(True)
+            return preview_page(request, form, 0, context | shown)
+    return TemplateResponse(request, "codebooks/import.html", {"form": form, **context})
+
+
+@project_view(Role.MANAGER)
+def update_from_file(request: HttpRequest, member: Member, codebook_id: int) -> HttpResponse:
+    codebook = own_codebook(member, codebook_id)
+    return change_page(
+        request,
+        codebook,
+        editor_forms.UpdateFromFileForm(scheme_of(codebook), posted(request), request.FILES or None),
+        partial(editing.update_from_sheet, codebook, member.user),
+        template="codebooks/import.html",
+        heading=_("Import into %s") % codebook.name,
+        note=_("The file adds labels and updates those that are there. It removes nothing."),
+    )
+
+
+@project_view(Role.MANAGER)
+def edit_codebook(request: HttpRequest, member: Member, codebook_id: int) -> HttpResponse:
+    codebook = own_codebook(member, codebook_id)
+    return change_page(
+        request,
+        codebook,
+        editor_forms.EditCodebookForm(posted(request), initial=forms.model_to_dict(codebook)),
+        partial(editing.describe_codebook, codebook, member.user),
+        heading=_("Edit %s") % codebook.name,
+    )
 
 
 @project_view(Role.MANAGER)
 def add_dimension(request: HttpRequest, member: Member, codebook_id: int) -> HttpResponse:
-    codebook = get_object_or_404(Codebook.objects.visible(), project=member.project, pk=codebook_id)
-    return _edit(
+    codebook = own_codebook(member, codebook_id)
+    return change_page(
         request,
         codebook,
-        DimensionForm(request.POST or None),
+        editor_forms.DimensionForm(posted(request)),
         partial(editing.add_dimension, codebook, member.user),
         heading=_("Add a dimension"),
         note=_("Units that are already labelled return to the queue, for this dimension alone."),
@@ -60,43 +148,13 @@ def add_dimension(request: HttpRequest, member: Member, codebook_id: int) -> Htt
 
 
 @project_view(Role.MANAGER)
-def add_labels(request: HttpRequest, member: Member, dimension_id: int) -> HttpResponse:
-    dimension = get_object_or_404(Dimension, codebook__project=member.project, pk=dimension_id)
-    return _edit(
+def edit_dimension(request: HttpRequest, member: Member, dimension_id: int) -> HttpResponse:
+    dimension, _tree = own_dimension(member, pk=dimension_id)
+    return change_page(
         request,
         dimension.codebook,
-        LabelsForm(request.POST or None),
-        partial(editing.add_labels, dimension, member.user),
-        heading=_("Add labels to %s") % dimension.name,
-        note=_(
-            "Units that are already labelled keep their labels. They count as not judged for the new ones, "
-            "and return to the queue in random order."
-        ),
+        editor_forms.EditDimensionForm(posted(request), initial=forms.model_to_dict(dimension)),
+        partial(editing.set_rules, dimension, member.user),
+        heading=_("Edit %s") % dimension.name,
+        note=_("Units whose answers break the new rules return to the queue."),
     )
-
-
-@project_view(Role.MANAGER)
-def edit_label(request: HttpRequest, member: Member, label_id: int) -> HttpResponse:
-    label = get_object_or_404(Label, dimension__codebook__project=member.project, pk=label_id)
-    return _edit(
-        request,
-        label.dimension.codebook,
-        LabelForm(request.POST or None, initial=forms.model_to_dict(label)),
-        partial(editing.describe_label, label, member.user),
-        heading=_("Edit %s") % label.name,
-        note=_("Answers follow the label to its new name."),
-    )
-
-
-def _edit(
-    request: HttpRequest, codebook: Codebook, form: forms.Form, save: Callable[..., None], **words: str
-) -> HttpResponse:
-    if form.is_valid():
-        with refusals_shown_in(form):
-            save(**form.cleaned_data)
-            return _back_to(codebook)
-    return TemplateResponse(request, "codebooks/form.html", {"form": form, **words})
-
-
-def _back_to(codebook: Codebook) -> HttpResponse:
-    return redirect(reverse("codebook", args=[codebook.project.name], query={"codebook": codebook.pk}))

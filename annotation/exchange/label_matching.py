@@ -6,16 +6,18 @@ from contextlib import contextmanager
 
 from django.utils.translation import gettext as _
 
-from annotation.codebooks import editing, paths
+from annotation.codebooks import editing, history, paths
+from annotation.codebooks.drafts import Draft, write_dimension
 from annotation.codebooks.lookup import find_codebook
 from annotation.codebooks.models import Dimension
+from annotation.codebooks.names import Names
 from annotation.codebooks.scheme import MAIN_DIMENSION, Choice, Scheme, Tree
 from annotation.corpus.models import Import
 from annotation.corpus.text import fold
 from annotation.exchange.lines import refusals_naming, refuse_row
 from annotation.exchange.options import Options
 from annotation.exchange.reading import MAIN, Reading, Row
-from annotation.exchange.spelling import Names, doubt_about, folded
+from annotation.exchange.spelling import doubt_about, folded
 from policyhub.core.database import writing
 from policyhub.core.errors import Refusal
 
@@ -44,6 +46,7 @@ class LabelMatcher:
             self.codebook = find_codebook(batch.project, options.codebook) or batch.project.codebooks.create(
                 name=options.codebook or _("Imported labels"), grows_by_import=True
             )
+            self._before = Scheme(self.codebook.pk, self.codebook.revision)
             dimensions = self._dimensions()
             grown = [
                 self._grow(d, column) for column, d in dimensions.items() if self.codebook.grows_by_import
@@ -61,15 +64,21 @@ class LabelMatcher:
     def publish(self) -> None:
         Dimension.objects.bulk_update(self._loosened, ["multi_label", "parents_allowed"])
         if self.changes_codebook:
-            editing.publish_revision(self.codebook, self._batch.author, "import", batch=self._batch.pk)
+            details = {
+                "batch": self._batch.pk,
+                "differences": [*history.differences(self._before, self.scheme)],
+            }
+            editing.publish_revision(self.codebook, self._batch.author, "import", **details)
 
     def _dimensions(self) -> dict[str, Dimension]:
         """The dimension that each label column answers."""
-        scheme = Scheme(self.codebook.pk, self.codebook.revision)
         named = {fold(column) for column in self._cells}
-        main = scheme.main and scheme.main.dimension.name
+        main = self._before.main and self._before.main.dimension.name
         main = self._options.dimension or (main if main and fold(main) not in named else MAIN_DIMENSION)
         known = {fold(dimension.name): dimension for dimension in self.codebook.dimensions.all()}
+        by_id = {dimension.pk: dimension for dimension in known.values()}
+        for renaming in reversed(history.recorded(self.codebook.revisions.all(), "dimension-renamed")):
+            known.setdefault(fold(renaming["was"]), by_id[renaming["id"]])
         dimensions = {}
         for column in sorted(self._cells, key=bool):
             name = main if column == MAIN else column
@@ -77,33 +86,40 @@ class LabelMatcher:
                 if not self.codebook.grows_by_import:
                     raise Refusal(
                         _("The codebook has no dimension named “%(name)s”. It has: %(names)s")
-                        % {"name": name, "names": ", ".join(each.name for each in known.values())}
+                        % {"name": name, "names": ", ".join(each.name for each in by_id.values())}
                     )
-                known[fold(name)] = editing.write_dimension(self.codebook, name)
+                known[fold(name)] = write_dimension(self.codebook, name)
             dimensions[column] = known[fold(name)]
         return dimensions
 
     def _grow(self, dimension: Dimension, column: str) -> bool:
-        """Add the column's new labels, and loosen the rules as far as its cells need."""
-        before = Names(Tree(dimension, dimension.labels.order_by("pk")))
+        """Add the column's new labels. Rules that no person has set are loosened as far as its cells need."""
+        draft = Draft(dimension)
+        before = Names(Tree(dimension, draft.labels.values()))
+        for cell in self._cells[column]:
+            with self._at(column, cell):
+                for path in paths.parse_cell(cell) or []:
+                    before.candidates(path)  # refuses a retired label
         cells = [
             [before.present(path) for path in paths.parse_cell(cell) or []] for cell in self._cells[column]
         ]
         found = list(dict.fromkeys(path for cell in cells for path in cell))
         if column == MAIN and not self._options.dimension:
             self._refuse_another_dimensions_labels(found, before)
-        added = editing.write_labels(dimension, sorted(found, key=folded), imported=True)
-        self.labels_added += added
-        tree = Tree(dimension, dimension.labels.order_by("pk"))
+        added = draft.add(sorted(found, key=folded), imported=True)
+        self.labels_added += len(added)
+        tree = draft.save()
         if not tree.nodes:
             raise Refusal(_("“%s” has only (none), so there are no labels to make it from.") % dimension.name)
         self._refuse_slips(column, before, tree)
-        parents = {folded(node.path) for node in tree.nodes if not node.is_leaf}
+        parents = {
+            folded(node.path) for node in tree.nodes if not node.is_leaf and not node.label.recalled_at
+        }
         rules = (
             dimension.multi_label or any(len(set(map(folded, cell))) > 1 for cell in cells),
             dimension.parents_allowed or any(folded(path) in parents for path in found),
         )
-        if rules == (dimension.multi_label, dimension.parents_allowed):
+        if rules == (dimension.multi_label, dimension.parents_allowed) or editing.has_own_rules(dimension):
             return bool(added)
         dimension.multi_label, dimension.parents_allowed = rules
         self._loosened.append(dimension)
@@ -121,9 +137,7 @@ class LabelMatcher:
 
     def _refuse_another_dimensions_labels(self, found: list[paths.Path], own: Names) -> None:
         """An export of one dimension names its column `labels`, like the main dimension's."""
-        for tree in (
-            [] if all(map(own.find, found)) else Scheme(self.codebook.pk, self.codebook.revision).trees
-        ):
+        for tree in [] if all(map(own.find, found)) else self._before.trees:
             if all(map(Names(tree).find, found)):
                 message = _("These labels belong to “%(name)s”. Name the column labels:%(name)s.")
                 raise Refusal(message % {"name": tree.dimension.name})
