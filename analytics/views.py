@@ -8,15 +8,19 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from analytics.exports import Wanted, export_rows
+from analytics.forms import WorkbookForm
 from analytics.report_page import report_context
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import sample
+from annotation.exchange import answer_export, offline
+from annotation.exchange.answer_export import AnswerTable
 from annotation.review.searching import UnitSearchForm
 from modeling.models import live_version
 from policyhub.core.access import Member, project_view
-from policyhub.core.downloads import table_download
+from policyhub.core.downloads import FORMATS, download, table_download
 from policyhub.core.errors import Refusal
+from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
 
 
@@ -50,19 +54,36 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
     search = UnitSearchForm(member.project, codebook, request.GET)
     if not search.is_valid():  # the list says what is wrong
         return redirect(reverse("units", args=[member.project.name], query=request.GET))
-    units = search.units()
-    count = units.count()
-    if "download" in request.GET and count:
-        wanted = Wanted("main_label" in request.GET, "probabilities" in request.GET)
+    units, name, wanted = search.units(), member.project.name, request.GET
+    counts = {"units": units.count(), "answers": answer_export.count_rows(codebook, units) if codebook else 0}
+    format = wanted.get("download") or "csv"
+    if "download" in wanted and format in FORMATS and counts["answers" if "answers" in wanted else "units"]:
         try:
-            return table_download(
-                member.project.name, "csv", export_rows(member.project, codebook, wanted, units=units)
-            )
+            if codebook and "answers" in wanted:
+                return table_download(f"{name}-answers", format, AnswerTable(codebook, None).rows(units))
+            columns = Wanted("main_label" in wanted, "probabilities" in wanted)
+            return table_download(name, format, export_rows(member.project, codebook, columns, units=units))
         except Refusal as refusal:
             messages.error(request, str(refusal))
+
+    asked = [(field, value) for field in search.fields if (value := wanted.get(field))]
+    form = WorkbookForm(codebook, request.POST or None) if codebook else None
+    if codebook and form and form.is_valid():
+        annotator = form.cleaned_data["annotator"]
+        if "take_back" in request.POST:
+            offline.take_back(codebook, annotator)
+            return redirect(request.get_full_path())
+        with refusals_shown_in(form):
+            chunks = offline.workbook(
+                codebook, annotator, form.cleaned_data["count"], units if asked else None
+            )
+            return download(f"{name}-{annotator.username}", "xlsx", chunks)
     context = {
-        "units": count,
-        "search": [(name, value) for name in search.fields if (value := request.GET.get(name))],
+        **counts,
+        "search": asked,
         "live": codebook and live_version(codebook),
+        "form": form,
+        "borrowers": codebook and offline.borrowers(codebook),
+        "days": offline.KEPT_FOR.days,
     }
     return TemplateResponse(request, "analytics/export.html", context)

@@ -8,12 +8,13 @@ import pytest
 
 from analytics.exports import Wanted, export_rows
 from annotation.codebooks import editing
-from annotation.codebooks.lookup import find_codebook
+from annotation.codebooks.lookup import find_codebook, units_of
 from annotation.codebooks.paths import parse_outline
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import answers, queue
 from annotation.coding.models import Queue
 from annotation.exchange import batches
+from annotation.exchange.answer_export import AnswerTable
 from annotation.exchange.importing import request_import
 from annotation.exchange.intake import Incoming
 from annotation.exchange.options import Options
@@ -92,6 +93,16 @@ def export_bytes(project, codebook=None, format="csv", **wanted):
     )
 
 
+def answer_bytes(project, format="csv", units=None):
+    codebook = codebook_of(project)
+    rows = AnswerTable(codebook, None).rows(units_of(project, codebook) if units is None else units)
+    return b"".join(table_chunks(format, rows))
+
+
+def records(data):
+    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
 def exported(project, column=None, **options):
-    rows = list(csv.DictReader(io.StringIO(export_bytes(project, **options).decode("utf-8-sig"), newline="")))
+    rows = records(export_bytes(project, **options))
     return [row[column] for row in rows] if column else rows

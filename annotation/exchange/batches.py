@@ -81,6 +81,8 @@ def clear_hidden_rows(project: Project) -> None:
         _clear_rows(batch)
     with writing():
         discard_hidden(project)
+        answered = Answer.objects.filter(item__codebook__project=project).values("annotator")
+        User.objects.filter(username__startswith=f"{project.pk}:").exclude(pk__in=answered).delete()
 
 
 def delete(batch: Import) -> None:

@@ -11,13 +11,14 @@ from annotation.corpus.text import clean, fold
 from policyhub.core.errors import Refusal
 
 LABELS, DIMENSION, METADATA, IGNORE = "labels", "dimension", "metadata", "ignore"
-FILE = "file"
+FILE, ANSWER = "file", "answer"
 ROLES = {
     "text": gettext_lazy("Text"),
     "id": gettext_lazy("ID"),
     LABELS: gettext_lazy("Labels"),
     DIMENSION: gettext_lazy("Labels of a further dimension"),
     "coder": gettext_lazy("Coder"),
+    ANSWER: gettext_lazy("About an exported answer"),
     "document": gettext_lazy("Document"),
     "headings": gettext_lazy("Headings"),
     FILE: gettext_lazy("The file that the row describes"),
@@ -30,7 +31,7 @@ ROLES = {
     IGNORE: gettext_lazy("Left out"),
 }
 # A table has at most one column in each of these.
-SINGLE_ROLES = ROLES.keys() - {FILE, DIMENSION, METADATA, IGNORE}
+SINGLE_ROLES = ROLES.keys() - {FILE, ANSWER, DIMENSION, METADATA, IGNORE}
 _OTHER_NAMES = {
     "text": ["正文", "文本", "内容", "全文", "正文内容", "政策内容", "政策文本", "content", "body"],
     LABELS: ["label", "标签"],
@@ -50,6 +51,10 @@ _KNOWN_NAMES = {*SINGLE_ROLES, *_FILE_NAMES, *(name for names in _OTHER_NAMES.va
 _DIMENSION = re.compile(r"labels\s*[:：]\s*(\S.*)", re.IGNORECASE)
 # What an export works out, and so is not read back.
 _DERIVED = re.compile(r"(predicted|main_label)(:.+)?|probability:.+|unit_number")
+# What an export of answers tells beside them.
+_ABOUT = re.compile(
+    r"answer_(time|seconds|round|reason|suggested|changed|stamp)|(first|given|repeat|settled)_labels(:.+)?"
+)
 
 
 @dataclass(frozen=True)
@@ -91,12 +96,14 @@ def _has_labels(names: Sequence[str], roles: Sequence[str]) -> bool:
 
 def own_name(name: str) -> str:
     """The name of a metadata field that an export could not take for one of its own columns."""
-    reserved = fold(name) in SINGLE_ROLES or _DIMENSION.fullmatch(name) or _DERIVED.fullmatch(name)
+    reserved = fold(name) in SINGLE_ROLES or any(p.fullmatch(name) for p in (_DIMENSION, _DERIVED, _ABOUT))
     return f"original_{name}" if reserved else name
 
 
 def _column(name: str, role: str) -> Column:
     dimension = _DIMENSION.fullmatch(name)
+    if role == ANSWER or (not role and _ABOUT.fullmatch(name)):
+        return Column(name, ANSWER, name)
     role = role or (DIMENSION if dimension else IGNORE if _DERIVED.fullmatch(name) else METADATA)
     if role == DIMENSION:
         return Column(name, role, dimension[1] if dimension else name)

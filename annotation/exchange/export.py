@@ -33,32 +33,37 @@ def column_suffixes(codebook: Codebook, dimension: str | None) -> dict[Tree, str
     return {tree: "" if tree is main else f":{tree.dimension.name}" for tree in [main, *others] if tree}
 
 
-def unit_rows(units: QuerySet[Unit], suffixes: dict[Tree, str], further: FurtherColumns) -> Rows:
-    fields = metadata.field_names(units)
-    has_headings = units.filter(headings__isnull=False).exists()
-    label_names = [f"labels{suffix}" for suffix in suffixes.values()] or ["labels"]
-    header = [
-        "id",
-        "text",
-        *label_names,
-        *further.names,
-        *fields,
-        *["headings"] * has_headings,
-        "unit_number",
-    ]
-    yield header
+class UnitColumns:
+    """What every export tells of a unit: its id and text, then the caller's cells, then its metadata."""
 
-    for page in _pages(units):
-        unit_ids = [row[0] for row in page]
-        labels = [_final_labels(tree, unit_ids) for tree in suffixes] or [{}]
-        for (pk, key, text, number, headings, *values), more in zip(
-            page, further.cells(unit_ids), strict=True
-        ):
-            own = metadata.merge(values)
-            row = [key, text, *[cells.get(pk, "") for cells in labels], *more]
-            row += [own.get(name, "") for name in fields]
-            row += [format_path(headings or ())] * has_headings
-            yield [*row, number]
+    def __init__(self, units: QuerySet[Unit]) -> None:
+        self._units = units
+        self._fields = metadata.field_names(units)
+        self._has_headings = units.filter(headings__isnull=False).exists()
+
+    def header(self, middle: Sequence[str]) -> list[Cell]:
+        return ["id", "text", *middle, *self._fields, *["headings"] * self._has_headings, "unit_number"]
+
+    def pages(self) -> Iterator[dict[int, tuple[list[Cell], list[Cell]]]]:
+        """By unit id, the cells before and after the caller's."""
+        for page in _pages(self._units):
+            cells: dict[int, tuple[list[Cell], list[Cell]]] = {}
+            for pk, key, text, number, headings, *values in page:
+                own = metadata.merge(values)
+                path = [format_path(headings or ())] * self._has_headings
+                cells[pk] = [key, text], [*(own.get(name, "") for name in self._fields), *path, number]
+            yield cells
+
+
+def unit_rows(units: QuerySet[Unit], suffixes: dict[Tree, str], further: FurtherColumns) -> Rows:
+    columns = UnitColumns(units)
+    label_names = [f"labels{suffix}" for suffix in suffixes.values()] or ["labels"]
+    yield columns.header([*label_names, *further.names])
+    for page in columns.pages():
+        unit_ids = list(page)
+        labels = [final_labels(tree, unit_ids) for tree in suffixes] or [{}]
+        for (pk, (before, after)), more in zip(page.items(), further.cells(unit_ids), strict=True):
+            yield [*before, *[cells.get(pk, "") for cells in labels], *more, *after]
 
 
 def _pages(units: QuerySet[Unit]) -> Iterator[list[tuple]]:
@@ -73,7 +78,7 @@ def _pages(units: QuerySet[Unit]) -> Iterator[list[tuple]]:
             rest = of_batch.filter(later, position__gte=position)
 
 
-def _final_labels(tree: Tree, unit_ids: list[int]) -> dict[int, str]:
+def final_labels(tree: Tree, unit_ids: list[int], *conditions: Q) -> dict[int, str]:
     items = Item.objects.filter(unit__in=unit_ids, codebook=tree.dimension.codebook_id)
-    finals = FinalAnswer.objects.filter(item__in=items, dimension=tree.dimension)
+    finals = FinalAnswer.objects.filter(*conditions, item__in=items, dimension=tree.dimension)
     return {pk: tree.format(labels) for pk, labels in finals.values_list("item__unit", "labels")}

@@ -5,6 +5,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from annotation.codebooks.models import Codebook
+from annotation.exchange import coders
 from annotation.exchange.columns import DIMENSION, LABELS, ROLES, Column
 from annotation.exchange.options import METHODS, Options
 from annotation.exchange.reading import Reading
@@ -17,6 +18,11 @@ ENCODINGS = {
     "gb18030": "GBK / GB18030",
     "big5": "Big5",
     "windows-1252": _("Western European (Windows)"),
+}
+CODERS = {
+    "": _("People outside the project"),
+    coders.MEMBERS: _("The members of these names"),
+    coders.OTHERS: _("Other people, even where a member has the same name"),
 }
 DATE_ORDERS = {"": _("Detect"), "day-first": _("Day first"), "month-first": _("Month first")}
 
@@ -33,6 +39,7 @@ class OptionsForm(forms.Form):
         label=_("The labelled rows were drawn by chance from all rows"), required=False
     )
     codebook = forms.ChoiceField(label=_("Codebook"), required=False)
+    coders = forms.ChoiceField(label=_("Who the coders are"), choices=CODERS, required=False)
     encoding = forms.ChoiceField(label=_("Encoding"), choices=ENCODINGS, required=False)
     date_order = forms.ChoiceField(label=_("Dates like 01/02/2024"), choices=DATE_ORDERS, required=False)
     sheet = forms.CharField(label=_("Sheet of a workbook"), required=False, max_length=100)
@@ -51,10 +58,15 @@ class OptionsForm(forms.Form):
             table.name for table in tables
         }
         has_labels = any(column.role in (LABELS, DIMENSION) for table in tables for column in table.columns)
+        named = [row for table in tables for row in table.rows if row.coder]
+        # An offline workbook says itself whose it is, and which codebook it answers.
+        are_workbooks = all(table.is_offline_workbook for table in tables)
         meant = {
-            ("split",): any(not table.describes for table in tables),
+            ("coders",): named and not are_workbooks,
+            ("split",): any(not table.describes for table in tables) and not are_workbooks,
             ("method", "keep_copies"): options.split or documents,
-            ("label_separator", "level_separator", "random_sample", "codebook"): has_labels,
+            ("label_separator", "level_separator", "random_sample", "codebook"): has_labels
+            and not are_workbooks,
             ("date_order",): tables,
             ("sheet",): any(name.lower().endswith(WORKBOOKS) for name in file_names),
         }

@@ -1,6 +1,7 @@
 """The first half of an import, which writes no unit: read every file, and work out what is new."""
 
 from collections import Counter
+from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
@@ -12,6 +13,7 @@ from annotation.corpus.models import Import, Original
 from annotation.corpus.readers import read_text
 from annotation.corpus.text import fold
 from annotation.exchange import batches, papers
+from annotation.exchange.attribution import Attribution, stamped_codebook
 from annotation.exchange.descriptions import Directory
 from annotation.exchange.lines import refusals_naming, refuse_row
 from annotation.exchange.options import Options
@@ -28,7 +30,7 @@ class Gathering:
     def __init__(self, run: Run, batch: Import, options: Options) -> None:
         self._run = run
         self._batch = batch
-        self._options = options
+        self.options = options
         self.readings: dict[Original, Reading] = {}
         self.counts: Counter[str] = Counter()
         self.notes: list[str] = []
@@ -36,17 +38,20 @@ class Gathering:
 
     def gather(self) -> Recogniser:
         self._read_files()
-        has_labels = any(row.labels for reading in self.readings.values() for row in reading.rows)
-        codebook = find_codebook(self._batch.project, self._options.codebook) if has_labels else None
+        if stamped := stamped_codebook(self._batch.project, list(self.readings.values())):
+            self.options = replace(self.options, codebook=stamped.name, split=False)
+        has_labels = stamped or any(row.labels for each in self.readings.values() for row in each.rows)
+        codebook = find_codebook(self._batch.project, self.options.codebook) if has_labels else None
         labels_documents = codebook is not None and codebook.scope == Codebook.Scope.DOCUMENTS
         if not labels_documents:
             self._keep_labels_as_metadata()
 
         self._run.progress(0.2, _("Checking the rows"))
-        recogniser = Recogniser(self._batch.project, self._options.split, labels_documents)
+        recogniser = Recogniser(self._batch.project, self.options.split, labels_documents)
         for original, reading in self.readings.items():
             if not reading.describes:
                 recogniser.take(original, reading)
+        self._attribute(codebook)
         documents = self._read_split_rows(recogniser.new_texts)
         self._take_descriptions(recogniser)
         self._complete(documents)
@@ -62,7 +67,7 @@ class Gathering:
             if not original.file:
                 continue
             reading = Reading(original.name, beside_documents)
-            reading.read(batches.content_of(original), self._options)
+            reading.read(batches.content_of(original), self.options)
             original.problem = reading.problem
             if reading.handed_down is not None and original.fields.get("url") in with_attachments:
                 self._pages[original.fields["url"]], original.problem = reading.handed_down, ""
@@ -76,8 +81,17 @@ class Gathering:
         ):
             raise batches.refusal_of(left_out)
         found = {fold(column.name) for reading in self.readings.values() for column in reading.columns}
-        if unknown := [name for name in self._options.columns if fold(name) not in found]:
+        if unknown := [name for name in self.options.columns if fold(name) not in found]:
             raise Refusal(_("No file has a column named “%s”.") % unknown[0])
+
+    def _attribute(self, codebook: Codebook | None) -> None:
+        attribution = Attribution(self._batch.project, codebook, self.options)
+        for reading in self.readings.values():
+            attribution.take(reading)
+        self.counts.update(attribution.counts)
+        if attribution.kept_apart:
+            message = _("Coders who are kept apart from the members of the same name: %s.")
+            self.notes.append(message % ", ".join(sorted(attribution.kept_apart)))
 
     def _note_problems(self, originals: list[Original]) -> None:
         with writing():
@@ -87,7 +101,7 @@ class Gathering:
     def _keep_labels_as_metadata(self) -> None:
         """A document's label is not true of each of its passages."""
         for reading in self.readings.values():
-            for row in reading.rows if self._options.split or reading.describes else ():
+            for row in reading.rows if self.options.split or reading.describes else ():
                 self.counts["document_labels"] += bool(row.labels)
                 row.fields |= {f"document_labels {name}".strip(): cell for name, cell in row.labels.items()}
                 row.labels = {}
@@ -95,10 +109,7 @@ class Gathering:
     def _read_split_rows(self, new_texts: dict[str, Text]) -> list[Text]:
         """Returns all the new documents that are to be split, from files and from rows."""
         rows = [
-            (reading, row)
-            for reading in self.readings.values()
-            for row in reading.rows
-            if self._options.split
+            (reading, row) for reading in self.readings.values() for row in reading.rows if self.options.split
         ]
         for index, (reading, row) in enumerate(rows):
             self._run.progress(0.2 + 0.1 * index / len(rows), _("Reading titles, dates and issuers"))
@@ -121,7 +132,7 @@ class Gathering:
         brought: list[Row] = [
             row
             for reading in self.readings.values()
-            if reading.is_document or (self._options.split and not reading.describes)
+            if reading.is_document or (self.options.split and not reading.describes)
             for row in reading.rows
         ]
         directory = Directory(self._batch.project, brought)

@@ -6,7 +6,7 @@ from functools import cache, partial
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.models import Codebook
-from annotation.coding import finals, items, sample
+from annotation.coding import finals, items, plan, sample
 from annotation.coding.items import in_batches
 from annotation.coding.models import Item
 from annotation.corpus import metadata
@@ -14,8 +14,9 @@ from annotation.corpus.documents import DocumentWriter, Text
 from annotation.corpus.folding import Folder
 from annotation.corpus.models import VISIBLE, Import, Original, Unit
 from annotation.corpus.segmenter import Aside
-from annotation.exchange import batches, judgements
+from annotation.exchange import batches, coders, judgements
 from annotation.exchange.gathering import Gathering
+from annotation.exchange.judgements import Answered, AnswerWriter
 from annotation.exchange.label_matching import LabelMatcher
 from annotation.exchange.reading import Row
 from policyhub.core.database import chunks, writing
@@ -29,28 +30,29 @@ class Importer:
     def __init__(self, run: Run, batch: Import) -> None:
         self.run = run
         self.batch = batch
-        self.options = batches.options_of(batch)
-        self.gathering = Gathering(run, batch, self.options)
+        self.gathering = Gathering(run, batch, batches.options_of(batch))
         self.readings = self.gathering.readings
         self.counts = self.gathering.counts
 
     def write(self) -> Counter[str]:
         recogniser = self.gathering.gather()
-        labelled = {row.key for reading in self.readings.values() for row in reading.rows if row.labels}
-        matcher = LabelMatcher(self.batch, list(self.readings.values()), self.options) if labelled else None
+        options = self.gathering.options
+        rows = [row for reading in self.readings.values() for row in reading.rows if row.labels or row.choice]
+        labelled = {row.key for row in rows}
+        matcher = LabelMatcher(self.batch, list(self.readings.values()), options) if labelled else None
 
         documents = self._write_documents(list(recogniser.new_texts.values()))
         self.counts["documents"] = self.batch.documents.filter(sketch__isnull=False).count()
-        finds_copies = self.counts["documents"] and not self.options.keep_copies
+        finds_copies = self.counts["documents"] and not options.keep_copies
         gained = self._fold_copies(labelled) if finds_copies else {}
         if matcher:
             items.fill_queue(self.run, matcher.codebook, (0.65, 0.65))
         codebooks = list(self.batch.project.codebooks.all())
         draws = {each: items.write_draw(self.run, each, self.batch, (0.65, 0.75)) for each in codebooks}
         if matcher:
-            self._write_labels(matcher)
+            self._write_labels(matcher, rows)
             self.counts["labels"] = matcher.labels_added
-        samples = self._declared_samples(matcher) if self.options.random_sample else []
+        samples = self._declared_samples(matcher) if options.random_sample else []
 
         self.run.progress(0.9, _("Finishing"))
         with writing():
@@ -71,7 +73,7 @@ class Importer:
         return self.counts
 
     def _write_documents(self, texts: list[Text]) -> DocumentWriter:
-        writer = DocumentWriter(self.batch, texts, self.options.method)
+        writer = DocumentWriter(self.batch, texts, self.gathering.options.method)
         size = DOCUMENTS_PER_BATCH if any(text.source for text in texts) else items.BATCH_SIZE
         for chunk in in_batches(self.run, texts, _("Storing the units"), (0.3, 0.58), size):
             writer.write(chunk)
@@ -96,24 +98,27 @@ class Importer:
             )
         return item_ids
 
-    def _write_labels(self, matcher: LabelMatcher) -> None:
-        account = cache(partial(judgements.coder_account, self.batch.project))
+    def _write_labels(self, matcher: LabelMatcher, rows: list[Row]) -> None:
+        account = cache(partial(coders.placeholder, self.batch.project))
         new_items = Item.objects.filter(codebook=matcher.codebook, unit__batch=self.batch)
         new_item_ids = set(new_items.values_list("pk", flat=True))
-        rows = [row for reading in self.readings.values() for row in reading.rows if row.labels]
         for chunk in in_batches(self.run, rows, _("Storing the labels"), (0.75, 0.9)):
             ids = self._item_ids(matcher.codebook, chunk)
             self.counts["uncounted"] += sum(row.key not in ids for row in chunk)
             chunk = [row for row in chunk if row.key in ids]
-            decisions = [(ids[row.key], matcher.choice(row)) for row in chunk if not row.coder]
-            answers = [
-                (ids[row.key], account(row.coder).pk, matcher.choice(row)) for row in chunk if row.coder
-            ]
+            decisions, answers = [], []
+            for row in chunk:
+                item_id, choice = ids[row.key], row.choice or matcher.choice(row)
+                if row.account or row.coder:
+                    answers.append(Answered(item_id, row.account or account(row.coder).pk, choice, row))
+                else:
+                    decisions.append((item_id, choice))
             # Older units are on view, so their final answers wait until the import is shown.
             hidden = list(new_item_ids.intersection(ids.values()))
             with writing():
                 self.counts.update(judgements.write_decisions(self.batch, matcher.scheme, decisions))
-                self.counts.update(judgements.write_answers(self.batch, matcher.scheme, answers))
+                self.counts.update(AnswerWriter(self.batch, matcher.scheme, answers).write())
+                plan.begin(matcher.codebook.pk, new_item_ids & {answer.item_id for answer in answers})
                 self.counts["changes"] += finals.settle(matcher.scheme, hidden, including=self.batch)
 
     def _declared_samples(self, matcher: LabelMatcher | None) -> list[tuple[list[int], list[int]]]:

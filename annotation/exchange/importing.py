@@ -9,7 +9,7 @@ from annotation.codebooks.models import Codebook
 from annotation.coding import finals, items
 from annotation.coding.models import Answer, Decision, Item
 from annotation.corpus.models import Import
-from annotation.exchange import batches
+from annotation.exchange import batches, judgements
 from annotation.exchange.importer import Importer
 from policyhub.core.database import writing
 from policyhub.core.errors import Refusal
@@ -66,6 +66,7 @@ def _catch_up(run: Run, batch: Import, new_finals: int = 0) -> None:
             touched.update(given.exclude(item__unit__batch=batch).values_list("item", flat=True))
         if codebook.revisions.filter(details__batch=batch.pk).exists():
             touched.update(older.answered().values_list("pk", flat=True))
+        judgements.hand_in(batch, codebook)
         changes = items.settle_in_batches(run, codebook, sorted(touched), (0.9, 1))
         finals.announce(codebook, changes + new_finals * labelled, model_outdated=batch.units.exists())
     Import.objects.filter(pk=batch.pk).update(state=Import.State.DONE)
@@ -86,6 +87,8 @@ def _summary(counts: Counter[str]) -> str:
         "labels": _("Labels added to the codebook: %d."),
         "decisions": _("Units given labels: %d."),
         "answers": _("Coders' answers added: %d."),
+        "unanswered": _("Rows left unanswered: %d."),
+        "overtaken": _("Answers left out because their coder has answered again since: %d."),
         "uncounted": _("Labels left out because their unit was merged or split, or does not count: %d."),
         "overruled": _("Labels left out because a reviewer has decided otherwise: %d."),
         "document_labels": _("Documents whose labels are kept as the metadata “document_labels”: %d."),

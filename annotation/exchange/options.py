@@ -24,6 +24,7 @@ class Options:
     random_sample: bool = False
     codebook: str = ""
     dimension: str = ""  # the one that the plain `labels` column answers
+    coders: str | None = None  # `coders.MEMBERS` or `coders.OTHERS`, for rows with no stamp
     encoding: str = ""
     label_separator: str = ""  # besides |
     level_separator: str = ""  # besides >

@@ -10,11 +10,12 @@ from annotation.corpus.description import shown_value
 from annotation.corpus.models import Import
 from annotation.corpus.pieces import pieces_of
 from annotation.corpus.segmenter import Source
-from annotation.exchange import batches
+from annotation.exchange import batches, coders, stamps
 from annotation.exchange.options import Options
 from annotation.exchange.reading import Reading
 from annotation.exchange.tables import is_table_name
 from policyhub.core.errors import Refusal
+from policyhub.core.models import Project
 
 FILES = 5  # tables, and as many documents
 DOCUMENT_MB = 5  # a larger one would hold the page up
@@ -54,6 +55,15 @@ def labels_found(readings: Sequence[Reading]) -> list[tuple[str, int]]:
     for cell, count in cells.items():
         found.update(dict.fromkeys(map(format_path, parse_cell(cell) or []), count))
     return sorted(found.items())
+
+
+def namesakes(project: Project, readings: Sequence[Reading]) -> list[str]:
+    """Coders who have a member's name, in rows that bear no stamp of this project."""
+    rows = (row for reading in readings for row in reading.rows if row.coder)
+    names = {
+        row.coder for row in rows if not stamps.read((row.about or {}).get(stamps.COLUMN, ""), project.pk)
+    }
+    return sorted(filter(coders.Roster(project).member, names)) if names else []
 
 
 def documents_found(readings: Sequence[Reading]) -> list[dict[str, str]]:

@@ -1,19 +1,21 @@
 """Reading one file into checked rows. Nothing here touches a project."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 
 from django.utils.translation import gettext as _
 
 from annotation.codebooks import paths
+from annotation.codebooks.scheme import Choice
 from annotation.corpus import dates, readers
 from annotation.corpus.segmenter import Source
 from annotation.corpus.text import clean, fold
-from annotation.exchange import papers, separators, tables
+from annotation.exchange import papers, separators, stamps, tables
 from annotation.exchange.columns import (
+    ANSWER,
     DIMENSION,
     IGNORE,
     LABELS,
@@ -43,6 +45,17 @@ class Row:
     coder: str = ""
     labels: dict[str, str] = field(default_factory=dict)  # cells that are not empty, by dimension name
     source: Source | None = None  # of a document that is to be split
+    about: dict[str, str] | None = None  # what an export tells beside the answer, by column name
+    digest: int = 0  # of its label cells as they stand in the file, if it has a stamp
+    others: Sequence["Row"] = ()  # the first answer, the repeat and the decision that it tells of
+    is_first: bool = False  # it is a coder's first answer, and so never a change
+    # Found by `attribution`:
+    stamp: stamps.Stamp | None = None
+    account: int | None = None
+    choice: Choice | None = None
+
+    def with_others(self) -> list["Row"]:
+        return sorted([self, *self.others], key=lambda row: not row.is_first) if self.others else [self]
 
 
 @dataclass
@@ -59,6 +72,10 @@ class Reading:
     examples: dict[str, list[str]] = field(default_factory=dict)  # the first cells, by column name
     rows: list[Row] = field(default_factory=list)
     rows_without_id: list[Row] = field(default_factory=list)
+
+    @property
+    def is_offline_workbook(self) -> bool:
+        return [column.name for column in self.columns if column.role == ANSWER] == [stamps.COLUMN]
 
     def read(self, data: bytes, options: Options, limit: int = MAX_ROWS + 1) -> None:
         with refusals_naming(self.name):
@@ -104,7 +121,7 @@ class Reading:
         if not self.rows:
             raise Refusal(_("The file has a header, but no rows."))
         _read_dates(self.rows, options.date_order, whole_file=len(lines) != limit)
-        _read_labels(self.rows, options)
+        _read_labels([each for row in self.rows for each in row.with_others()], options)
         if self.describes:
             return
         self.rows_without_id = [row for row in self.rows if not row.key]
@@ -165,7 +182,31 @@ def _rows(table: Table, columns: list[Column], lines: list[Line], describes: boo
                 raise Refusal(_("the text is empty.") if has_text else _("the id is empty."))
         except Refusal as refusal:
             raise refuse_row(number, refusal) from refusal
+        if row.about:
+            _read_about(row, row.about)
         yield row
+
+
+def _read_about(row: Row, about: dict[str, str]) -> None:
+    if stamps.COLUMN in about:
+        row.digest = stamps.digest(row.labels)
+        row.labels = {name: cell.replace("\n", "|") for name, cell in row.labels.items()}
+    told: dict[str, dict[str, str]] = {}
+    for column, cell in about.items():
+        kind, _colon, dimension = column.partition(":")
+        if kind.endswith("_labels") and row.coder:
+            told.setdefault(kind, {})[dimension] = cell
+    others = []
+    if first := told.get("first_labels"):
+        others.append(replace(row, labels=row.labels | first, is_first=True))
+        row.about = about | {"answer_time": about.get("answer_changed", ""), "answer_seconds": ""}
+    if about.get("answer_suggested") == "later":
+        row.about = {**(row.about or {}), "answer_suggested": "yes"}
+    if repeat := told.get("repeat_labels"):
+        others.append(replace(row, labels=repeat, about={"answer_reason": "repeat"}))
+    if settled := told.get("settled_labels"):
+        others.append(replace(row, labels=settled, coder="", about=None))
+    row.others = others
 
 
 def _read_labels(rows: list[Row], options: Options) -> None:
@@ -197,6 +238,9 @@ def _put(row: Row, column: Column, cell: str) -> None:
             row.coder = cell
             if len(cell) > MAX_NAME_LENGTH:
                 raise Refusal(_("the coder's name is too long."))
+        case "answer":
+            row.about = row.about or {}
+            row.about[column.field] = cell
         case "headings":
             row.headings = [heading for path in paths.split_paths(cell) for heading in path if heading]
         case _:

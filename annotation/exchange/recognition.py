@@ -53,11 +53,11 @@ class Recogniser:
             self._look_up(reading.rows_without_id)
         with refusals_naming(reading.name):
             for row in reading.rows:
-                if row.key not in self._known and row.text is not None:
+                if row.key not in self._known and row.text is not None and not row.stamp:
                     self._add(original, row, self._split)
                 if cause := self._misfit(row):
                     raise refuse_row(row.number, cause % row.key[:60])
-                if not row.coder:
+                if not (row.coder or row.stamp):
                     self._take_fields(row, overwrite=reading.describes)
 
     def _take_fields(self, row: Row, overwrite: bool) -> None:
@@ -129,6 +129,11 @@ class Recogniser:
     def _misfit(self, row: Row) -> str:
         """Why the row cannot belong to the unit that has its id, with %s for the id; or nothing."""
         unit = self._known.get(row.key)
+        if row.stamp and (unit is None or row.text not in (None, unit.text)):
+            return _(
+                "the id “%s” and the text no longer belong together. Undo the change to them, "
+                "and sort only whole rows."
+            )
         if unit is None:
             return _("no unit has the id “%s”. Import the texts first.")
         if row.text not in (None, unit.text) and not (unit.is_whole and _reads_as(row.text, unit.text)):
@@ -137,7 +142,7 @@ class Recogniser:
             return _("“%s” is a passage, but the codebook labels whole documents.")
         if row.labels and not self._labels_documents and not unit.is_passage:
             return _("“%s” is a whole document, but the codebook labels passages.")
-        for dimension, cell in row.labels.items():
+        for dimension, cell in () if row.stamp else row.labels.items():
             if self._labels.setdefault((row.key, row.coder, dimension), cell) != cell:
                 return _(
                     "another file of this import gives “%s” other labels. Add a coder column, or import one."

@@ -15,6 +15,8 @@ BETWEEN_LEVELS = {">": "", "\\": "\\＼", "/": "/／", "-": "-－—", "_": "_",
 LABEL_CHOICES = {"": _("| alone"), **{mark: mark for mark in "、;,/"}, "newline": _("A line break")}
 LEVEL_CHOICES = {"": _("Detect (> or \\)"), **{mark: mark for mark in BETWEEN_LEVELS}}
 
+TYPED_BETWEEN_LABELS = re.compile("[、;；,，/／]")
+
 _LONE_BACKSLASH = re.compile(r"(?<!\\)[\\＼](?![\\|｜>＞]|$)")
 
 

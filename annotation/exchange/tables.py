@@ -16,12 +16,14 @@ from django.utils.translation import gettext as _
 
 from annotation.codebooks.paths import format_path
 from annotation.corpus.text import decode, fold
+from annotation.exchange import stamps
 from annotation.exchange.columns import read_header, recognised
 from annotation.exchange.lines import MAX_FILE_MB, Line, check_size, refuse_row
 from annotation.exchange.options import Options
-from annotation.exchange.workbooks import open_sheets, sheet_lines
+from annotation.exchange.workbooks import open_sheets, sheet_lines, table_lines
 from policyhub.core.downloads import unguard
 from policyhub.core.errors import Refusal
+from policyhub.core.spreadsheets import further_sheet
 
 MAX_JSON_KEYS = 200
 HEADER_WITHIN = 30  # rows that are not empty
@@ -178,13 +180,21 @@ def _read_workbook(data: bytes, options: Options) -> Table:
     if options.sheet:
         candidates = [name for name in sheets if fold(name) == fold(options.sheet)]
     else:
-        known = {
-            name: max((recognised(cells, options.columns) for _number, cells in head), default=-1)
+        further = {further_sheet(name, number) for name in sheets for number in range(1, 10)}
+        heads = {
+            name: [cells for _number, cells in islice(_filled(sheet_lines(sheet)), HEADER_WITHIN)]
             for name, sheet in sheets.items()
-            if sheet.sheet_state == "visible"
-            for head in [islice(_filled(sheet_lines(sheet)), HEADER_WITHIN)]
+            if sheet.sheet_state == "visible" and name not in further
         }
-        candidates = [name for name in known if known[name] > 0] or sorted(known, key=lambda n: -known[n])[:1]
+        known = {
+            name: max((recognised(cells, options.columns) for cells in head), default=-1)
+            for name, head in heads.items()
+        }
+        candidates = (
+            [name for name, head in heads.items() if any(stamps.COLUMN in cells for cells in head)]
+            or [name for name in known if known[name] > 0]
+            or sorted(known, key=lambda name: -known[name])[:1]
+        )
     if len(candidates) != 1:
         raise Refusal(_("Say which sheet to read (--sheet): %s") % ", ".join(candidates or sheets))
-    return _find_header(sheet_lines(sheets[candidates[0]]), options)
+    return _find_header(table_lines(sheets, candidates[0]), options)

@@ -112,6 +112,7 @@ def one_import(request: HttpRequest, member: Member, import_id: int) -> HttpResp
         "documents": previews.documents_found(readings),
         "describing": [reading.name for reading in readings if reading.describes],
         "columns": columns.values(),
+        "namesakes": [] if options.coders else previews.namesakes(member.project, readings),
         "roles": ROLES,
         "labels": previews.labels_found(readings),
         "units": previews.first_units(readings, options),

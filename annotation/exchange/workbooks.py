@@ -6,12 +6,14 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain, count, islice, takewhile
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from annotation.exchange.lines import Line, Merged, check_size, refuse_row
 from policyhub.core.errors import Refusal
+from policyhub.core.spreadsheets import CONTINUATION, CONTINUED, PIECE, further_sheet
 
 _MERGED_RANGE = re.compile(rb"""mergeCell ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})""")
 
@@ -29,6 +31,26 @@ def open_sheets(data: bytes) -> dict[str, Any]:
             _("The workbook is damaged, needs a password, or is not XLSX. Save it again.")
         ) from error
     return {sheet.title: sheet for sheet in workbook.worksheets}
+
+
+def table_lines(sheets: dict[str, Any], title: str) -> Iterator[Line]:
+    """With what an export had to put on other sheets: further rows, and the ends of long cells."""
+    pieces = defaultdict(list)
+    for _number, cells in _across_sheets(sheets, CONTINUED) if CONTINUED in sheets else ():
+        if len(cells) > 1:
+            pieces[cells[0]].append(cells[1])
+
+    def whole(cell: str) -> str:
+        cut = CONTINUATION.search(cell, PIECE // 2) if len(cell) > PIECE // 2 else None
+        return cell[: cut.start()] + "".join(pieces.pop(cut[1])) if cut and cut[1] in pieces else cell
+
+    for number, cells in _across_sheets(sheets, title):
+        yield number, list(map(whole, cells)) if pieces else cells
+
+
+def _across_sheets(sheets: dict[str, Any], title: str) -> Iterator[Line]:
+    further = takewhile(sheets.__contains__, (further_sheet(title, number) for number in count(1)))
+    return chain(sheet_lines(sheets[title]), *(islice(sheet_lines(sheets[t]), 1, None) for t in further))
 
 
 def sheet_lines(sheet: Any) -> Iterator[Line]:
@@ -70,7 +92,7 @@ def _shown(cell: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, str):
-        return re.sub(r"_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), value)
+        return re.sub(r"_x(00[01][0-9A-F]|005F|FFF[EF])_", lambda code: chr(int(code[1], 16)), value)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):

@@ -136,7 +136,7 @@ def _sheet_xml(
             break
     # A list only offers: several labels can still be typed into one cell.
     lists = "".join(
-        f'<dataValidation type="list" allowBlank="1" sqref="{letters[place]}2:{letters[place]}{max(number, 2)}">'
+        f'<dataValidation type="list" allowBlank="1" sqref="{letters[place]}2:{letters[place]}{number}">'
         f"<formula1>{escape(source)}</formula1></dataValidation>"
         for place, source in sheet.choices.items()
     )

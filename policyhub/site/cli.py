@@ -81,6 +81,7 @@ def segment(**arguments: Any) -> None:
 @click.option("--label-separator", type=NAME, default="", help="Besides |: one of 、 ; , / newline.")
 @click.option("--level-separator", type=NAME, default="", help="One of > \\ / - _ :. By default, > or \\.")
 @click.option("--random-sample", is_flag=True, help="The labelled rows were drawn by chance from all rows.")
+@click.option("--coders", type=click.Choice(["members", "others"]), help="Who a table's coders are.")
 @click.option("--column", "columns", type=NAME, multiple=True, metavar="NAME=ROLE", help="Such as 条款=text.")
 @encoding_option
 @click.option("--date-order", type=click.Choice(["day-first", "month-first"]), help="For 01/02/2024.")
@@ -109,14 +110,17 @@ def train(**arguments: Any) -> None:
 
 @cli.command()
 @project_argument
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .csv file.")
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help=".csv, .xlsx or .jsonl"
+)
+@click.option("--answers", is_flag=True, help="A row for each unit and annotator, not the final answers.")
 @click.option("--main-label", is_flag=True, help="Add the most probable of the predicted labels.")
 @click.option("--probabilities", is_flag=True, help="Add every label's probability.")
 @codebook_option
 @dimension_option
 @json_option
 def export(**arguments: Any) -> None:
-    """Write every unit with its final and predicted labels."""
+    """Write every unit with its final and predicted labels, or every annotator's answers."""
     commands().export(**arguments)
 
 

@@ -1,6 +1,7 @@
 """What the commands do: each calls the function that its page calls, and prints the result."""
 
 import json
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from annotation.codebooks.lookup import find_codebook, require_codebook, units_o
 from annotation.codebooks.scheme import scheme_of
 from annotation.corpus.models import Import
 from annotation.exchange import batches, intake, previews
+from annotation.exchange.answer_export import AnswerTable, count_rows
 from annotation.exchange.columns import DIMENSION, ROLES
 from annotation.exchange.importing import request_import
 from annotation.exchange.options import Options
@@ -21,7 +23,7 @@ from annotation.exchange.reading import Reading
 from annotation.exchange.tables import is_table_name
 from modeling.models import live_version
 from modeling.triggers import request_training
-from policyhub.core.downloads import table_chunks
+from policyhub.core.downloads import FORMATS, table_chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
 from policyhub.core.jobs.run import run_here
@@ -92,19 +94,32 @@ def train(
     _finish(as_json, message, version=version and version.number, scores=version and version.scores)
 
 
-def export(project: str, out: Path, codebook: str, dimension: str, as_json: bool, **wanted: bool) -> None:
+def export(
+    project: str, out: Path, answers: bool, codebook: str, dimension: str, as_json: bool, **wanted: bool
+) -> None:
     from analytics.exports import Wanted, export_rows  # with NumPy, which an import does not need
 
-    if out.suffix.lower() != ".csv":
-        raise Refusal("The export is CSV: give --out a name that ends in .csv.")
+    if (format := out.suffix.lower()[1:]) not in FORMATS:
+        raise Refusal("Give --out a name that ends in .csv, .xlsx or .jsonl.")
     if not out.parent.is_dir():
         raise Refusal(f"There is no folder {out.parent}.")
+    if answers and any(wanted.values()):
+        raise Refusal("--answers has no predictions, so it takes no --main-label and no --probabilities.")
     source = _project(project)
-    chosen = find_codebook(source, codebook)
-    with replacing(out) as stream:
-        stream.writelines(table_chunks("csv", export_rows(source, chosen, Wanted(**wanted), dimension)))
-    rows = units_of(source, chosen).count()
-    _finish(as_json, f"Units written to {out}: {rows}.", rows=rows)
+    chosen = require_codebook(source, codebook) if answers else find_codebook(source, codebook)
+    units = units_of(source, chosen)
+    if answers and chosen:
+        rows, count = AnswerTable(chosen, dimension).rows(units), count_rows(chosen, units)
+        if not count:
+            raise Refusal("No annotator has answered yet. Labels imported without a coder are final answers.")
+    else:
+        rows, count = export_rows(source, chosen, Wanted(**wanted), dimension), units.count()
+    with (
+        replacing(out) as stream,
+        click.progressbar(rows, count + 1, file=sys.stderr, update_min_steps=1000) as shown,
+    ):
+        stream.writelines(table_chunks(format, shown))
+    _finish(as_json, f"{'Answers' if answers else 'Units'} written to {out}: {count}.", rows=count)
 
 
 def report_shares(project: str, by: str | None, codebook: str, dimension: str, as_json: bool) -> None:
