@@ -104,14 +104,17 @@ class Annotator:
         self.client = client
         self.api = re.search(r'data-api="(.*?)next/"', page)[1]
         self.label_ids = [int(pk) for pk in re.findall(r'type="checkbox" value="(\d+)"', page)]
-        self.reply = client.call(f"{self.api}next/")
+        self.owner = re.search(r'data-owner="(.*?)"', page)[1]
+        self.reply = client.call(f"{self.api}next/", owner=self.owner)
 
     def answer(self) -> None:
-        unit = self.reply["unit"]
+        hand = self.reply["hand"]
         self.reply = self.client.call(
             f"{self.api}answers/",
-            item=unit["item"],
-            labels={unit["dimensions"][0]: [random.choice(self.label_ids)]},
+            owner=self.owner,
+            have=[unit["item"] for unit in hand],
+            item=hand[0]["item"],
+            labels={hand[0]["dimensions"][0]: [random.choice(self.label_ids)]},
             revision=self.reply["revision"],
             key=uuid.uuid4().hex,
         )

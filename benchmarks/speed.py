@@ -34,15 +34,16 @@ SEARCHES = {
     "words, dates and a field": {"q": "企业 -处罚", "first": 2010, "field1": "region", "value1": "R1"},
 }
 
+# Until the frame with the next text is painted, for someone who takes a fifth of a second for each unit.
 KEY_TO_NEXT_TEXT = """async () => {
   const page = document.getElementById("workbench");
   const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
   press("1");
-  const changed = new Promise((done) => new MutationObserver(done).observe(page, {attributes: true}));
-  const start = performance.now();
+  await new Promise((done) => setTimeout(done, 200));
+  const [item, start] = [page.dataset.item, performance.now()];
   press("Enter");
-  await changed;
-  await new Promise(requestAnimationFrame);
+  do await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  while ([item, ""].includes(page.dataset.item));
   return (performance.now() - start) / 1000;
 }"""
 

@@ -73,10 +73,10 @@ def chromium():
 
 
 def save_and_wait(page):
-    """Press Enter on the labelling page, wait for the next unit, and return the saved item's id."""
+    """Press Enter on the labelling page, wait until it is saved, and return the saved item's id."""
     item = page.get_attribute("#workbench", "data-item")
     page.keyboard.press("Enter")
-    page.wait_for_selector(f"#workbench:not([data-item='{item}'])")
+    page.wait_for_selector(f"#workbench[data-unsent='0']:not([data-item='{item}'])")
     return int(item)
 
 

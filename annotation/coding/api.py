@@ -1,112 +1,165 @@
-"""The workbench's calls. Each replies with the next unit, so that a save costs one round trip."""
+"""The workbench's calls. Those that change the queue reply with the hand, so a save is one round trip."""
 
+from collections.abc import Callable
+from functools import partial, wraps
 from typing import Any
 
 from django.db.models import BigIntegerField
 from django.shortcuts import get_object_or_404
-from rest_framework import serializers
+from django.template.loader import render_to_string
+from rest_framework import serializers, status
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.codebooks.editing import corpus_lock
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
-from annotation.coding import answers, queue, sample
+from annotation.coding import answers, own_work, queue, serving, surroundings
 from annotation.coding.models import Lease
-from annotation.corpus import metadata
-from annotation.corpus.models import STANDARD_FIELDS, Unit
 from policyhub.core.access import Member, project_view
 from policyhub.core.database import writing
-from policyhub.core.models import ACTIVE_STATES, Job, Role
+from policyhub.core.models import Role, User
+
+HAND_SIZE = 3
+COMMENT_LENGTH = 2000
+
+Reply = dict[str, Any]
+Id = partial(serializers.IntegerField, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
 
 
-class SkipSerializer(serializers.Serializer):
-    item = serializers.IntegerField(min_value=1, max_value=BigIntegerField.MAX_BIGINT)
+def owner_of(user: User) -> str:
+    """Whose a page and its unsent answers are. An id alone would recur in a new site at the same address."""
+    return f"{user.pk}-{user.date_joined:%Y%m%d%H%M%S%f}"
 
 
-class AnswerSerializer(SkipSerializer):
+class Call(serializers.Serializer):
+    owner = serializers.CharField()
+
+
+class WithUnits(Call):
+    have = serializers.ListField(child=Id(), max_length=200, default=list)
+
+
+class ForHand(WithUnits):
+    panel = Id(default=None, help_text="The revision of the page's label panel.")
+
+
+class Skip(ForHand):
+    item = Id()
+
+
+class Flagging(Skip):
+    key = serializers.UUIDField()
+    comment = serializers.CharField(max_length=COMMENT_LENGTH)
+
+
+class Answering(Skip):
+    key = serializers.UUIDField()
     labels = serializers.DictField(child=serializers.ListField(child=serializers.IntegerField()))
     revision = serializers.IntegerField()
-    key = serializers.UUIDField()
     seconds = serializers.FloatField(min_value=0, required=False)
+    is_change = serializers.BooleanField(default=False)
 
 
-@api_view(["POST"])
-@project_view(Role.ANNOTATOR)
-def next_unit(request: Request, member: Member, codebook_id: int) -> Response:
-    codebook = _codebook(member, codebook_id)
-    return _reply(member, codebook, queue.take_next(codebook, member.user))
+class Around(Call):
+    item = Id()
 
 
-@api_view(["POST"])
-@project_view(Role.ANNOTATOR)
-def answer(request: Request, member: Member, codebook_id: int) -> Response:
-    codebook, values = _codebook(member, codebook_id), _valid(AnswerSerializer(data=request.data))
+class InDocument(Around):
+    first = Id(min_value=0, max_value=2**31, required=False)
+
+
+class Since(Call):
+    midnight = serializers.DateTimeField()
+
+
+def page_call(fields: type[Call]) -> Callable[[Callable[..., Reply]], Callable[..., Any]]:
+    """Make a view of a function that takes the codebook, the user and the body's checked fields."""
+
+    def decorate(function: Callable[..., Reply]) -> Callable[..., Any]:
+        @api_view(["POST"])
+        @project_view(Role.ANNOTATOR)
+        @wraps(function)
+        def view(request: Request, member: Member, codebook_id: int) -> Response:
+            codebook = get_object_or_404(Codebook.objects.visible(), project=member.project, pk=codebook_id)
+            codebook.project = member.project
+            body = fields(data=request.data)
+            body.is_valid(raise_exception=True)
+            values = dict(body.validated_data)
+            if values.pop("owner") != owner_of(member.user):  # someone else has signed in in that browser
+                return Response({}, status.HTTP_409_CONFLICT)
+            return Response(function(codebook, member.user, **values))
+
+        return view
+
+    return decorate
+
+
+@page_call(ForHand)
+def next_units(codebook: Codebook, user: User, **page: Any) -> Reply:
+    return _hand(codebook, user, queue.take(codebook, user, HAND_SIZE), **page)
+
+
+@page_call(Answering)
+def answer(
+    codebook: Codebook, user: User, have: list[int], panel: int | None, is_change: bool, **given: Any
+) -> Reply:
     with writing():  # one commit for both: one wait for the disk
-        answers.submit(codebook, member.user, **values)
-        lease = queue.take_next(codebook, member.user)
-    return _reply(member, codebook, lease)
+        answers.submit(codebook, user, **given)
+        leases = queue.take(codebook, user, HAND_SIZE)
+    decided = is_change and own_work.is_overruled(user, given["item"])
+    return _hand(codebook, user, leases, have, panel) | {"decided": decided}
 
 
-@api_view(["POST"])
-@project_view(Role.ANNOTATOR)
-def skip(request: Request, member: Member, codebook_id: int) -> Response:
-    codebook = _codebook(member, codebook_id)
-    queue.skip(codebook, member.user, _valid(SkipSerializer(data=request.data))["item"])
-    return _reply(member, codebook, queue.take_next(codebook, member.user))
+@page_call(Skip)
+def skip(codebook: Codebook, user: User, item: int, **page: Any) -> Reply:
+    queue.skip(codebook, user, item)
+    return _hand(codebook, user, queue.take(codebook, user, HAND_SIZE), **page)
 
 
-@api_view(["POST"])
-@project_view(Role.ANNOTATOR)
-def restore_skipped(request: Request, member: Member, codebook_id: int) -> Response:
-    codebook = _codebook(member, codebook_id)
-    queue.restore_skipped(codebook, member.user)
-    return _reply(member, codebook, queue.take_next(codebook, member.user))
+@page_call(Flagging)
+def flag(codebook: Codebook, user: User, have: list[int], panel: int | None, **given: Any) -> Reply:
+    answers.flag(codebook, user, **given)
+    return _hand(codebook, user, queue.take(codebook, user, HAND_SIZE), have, panel)
 
 
-def _codebook(member: Member, codebook_id: int) -> Codebook:
-    codebook = get_object_or_404(Codebook.objects.visible(), project=member.project, pk=codebook_id)
-    codebook.project = member.project
-    return codebook
+@page_call(ForHand)
+def restore_skipped(codebook: Codebook, user: User, **page: Any) -> Reply:
+    queue.restore_skipped(codebook, user)
+    return _hand(codebook, user, queue.take(codebook, user, HAND_SIZE), **page)
 
 
-def _valid(serializer: serializers.Serializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
+@page_call(Call)
+def put_down(codebook: Codebook, user: User) -> Reply:
+    queue.put_down(codebook, user)
+    return {}
 
 
-def _reply(member: Member, codebook: Codebook, lease: Lease | None) -> Response:
-    if lease is None:
-        return Response({"revision": codebook.revision, "unit": None, **_why_none(member, codebook)})
-    unit = Unit.objects.filter(items=lease.item_id).values_list(
-        "number", "headings", "text", *metadata.COLUMNS
-    )
-    number, headings, text, *fields = unit[0]
-    served = {
-        "item": lease.item_id,
-        "number": number,
-        "headings": headings or [],
-        "text": text,
-        # The user's own fields stay out: one may hold an earlier coder's labels.
-        "metadata": {
-            name: value for name, value in metadata.merge(fields).items() if name in STANDARD_FIELDS
-        },
-        "dimensions": [tree.key for tree in queue.asked_dimensions(scheme_of(codebook), lease)],
-        "reason": lease.reason,
-        "suggested": lease.suggested,
-    }
-    return Response({"revision": codebook.revision, "unit": served})
+@page_call(WithUnits)
+def earlier(codebook: Codebook, user: User, have: list[int]) -> Reply:
+    last = own_work.last_answer(codebook, user, but=have)
+    return {"unit": last and serving.answered_unit(codebook, last)}
 
 
-def _why_none(member: Member, codebook: Codebook) -> dict[str, Any]:
-    skipped = queue.skipped_by(codebook, member.user).count()
-    if Job.objects.filter(lock=corpus_lock(member.project), state__in=ACTIVE_STATES).exists():
-        why = "preparing"
-    elif skipped:
-        why = "skipped"
-    elif sample.waiting_in_random_order(codebook).exists():
-        why = "with-others"
-    else:
-        why = "done" if codebook.draws.filter(ready=True).exists() else "no-units"
-    return {"why": why, "skipped": skipped}
+@page_call(Around)
+def neighbours(codebook: Codebook, user: User, item: int) -> Reply:
+    return surroundings.neighbours(answers.served_to(codebook, user, item).item.unit)
+
+
+@page_call(InDocument)
+def document(codebook: Codebook, user: User, item: int, first: int | None = None) -> Reply:
+    return surroundings.stretch(answers.served_to(codebook, user, item).item.unit, first)
+
+
+@page_call(Since)
+def progress(codebook: Codebook, user: User, **since: Any) -> Reply:
+    return own_work.progress(codebook, user, **since)
+
+
+def _hand(codebook: Codebook, user: User, leases: list[Lease], have: list[int], panel: int | None) -> Reply:
+    reply: Reply = {"revision": codebook.revision, "hand": serving.hand(codebook, leases, have)}
+    if not leases:
+        reply["why"] = serving.why_none(codebook, user)
+    if panel and panel < codebook.revision:
+        reply["panel"] = render_to_string("coding/labels.html", {"scheme": scheme_of(codebook)})
+    return reply

@@ -30,14 +30,14 @@ def spellings(names: Iterable[str]) -> dict[str, list[list[str]]]:
 def _pinyin(phrases: frozenset[str]) -> dict[str, list[list[str]]]:
     # -P, or this folder's queue.py would hide the standard library's.
     command = [sys.executable, "-P", __file__]
-    return json.loads(subprocess.check_output(command, input=json.dumps(list(phrases)), text=True))
+    return dict(json.loads(subprocess.check_output(command, input=json.dumps(list(phrases)), text=True)))
 
 
 if __name__ == "__main__":
     from pypinyin import Style, pinyin
 
     def ways(phrase: str) -> list[list[str]]:
-        readings = pinyin(phrase, Style.NORMAL, heteronym=True, errors=list)
+        readings = pinyin(phrase, Style.NORMAL, heteronym=True, errors=list)  # type: ignore[arg-type]
         return [[character, *each] for character, each in zip(phrase, readings, strict=True)]
 
     json.dump({phrase: ways(phrase) for phrase in json.load(sys.stdin)}, sys.stdout)

@@ -3,6 +3,7 @@ from django.template.response import TemplateResponse
 
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.scheme import scheme_of
+from annotation.coding.api import COMMENT_LENGTH, owner_of
 from policyhub.core.access import Member, project_view
 from policyhub.core.models import Role
 
@@ -12,4 +13,9 @@ def workbench(request: HttpRequest, member: Member) -> HttpResponse:
     codebook = codebook_in_view(request, member.project)
     if codebook is None:
         return TemplateResponse(request, "codebooks/show.html")
-    return TemplateResponse(request, "coding/workbench.html", {"scheme": scheme_of(codebook)})
+    context = {
+        "scheme": scheme_of(codebook),
+        "owner": owner_of(member.user),
+        "comment_length": COMMENT_LENGTH,
+    }
+    return TemplateResponse(request, "coding/workbench.html", context)

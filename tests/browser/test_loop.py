@@ -1,17 +1,11 @@
 """The whole loop in Chromium, against a real server and a real worker."""
 
 import csv
-import sqlite3
-from contextlib import closing
 
 from playwright.sync_api import expect
 
+from tests.browser.bench import column
 from tests.running import PASSWORD, ROOT, save_and_wait
-
-
-def column(home, query):
-    with closing(sqlite3.connect(home / "policyhub.sqlite3")) as database:
-        return [value for (value,) in database.execute(query)]
 
 
 def test_sign_in_import_label_retrain_rerank_report_export(page, home, tmp_path):
@@ -59,11 +53,12 @@ def test_sign_in_import_label_retrain_rerank_report_export(page, home, tmp_path)
     expect(page.locator(".jobs")).to_contain_text("Model 1 is live", timeout=120_000)
     page.click("nav >> text='Label'")
     page.wait_for_selector("#bench")
-    held = label_by_keyboard()
+    held = [label_by_keyboard() for _ in range(3)]
+    assert held == random_order[20:23]
     expect(page.locator("#suggested .tag").first).to_be_visible()
-    ranked = [pk for pk in column(home, "SELECT item_id FROM coding_rank ORDER BY place") if pk != held]
-    assert [label_by_keyboard() for _ in range(3)] == ranked[:3] != random_order[21:24]
-    expect(page.get_by_text("Random sample: no suggestions")).to_be_visible()
+    ranked = [pk for pk in column(home, "SELECT item_id FROM coding_rank ORDER BY place") if pk not in held]
+    assert label_by_keyboard() == ranked[0]
+    assert int(page.get_attribute("#workbench", "data-item")) in random_order[23:25]  # the sample's turn
     expect(page.locator("#suggestion")).to_be_hidden()
 
     page.click("nav >> text=Report")

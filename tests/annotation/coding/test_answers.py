@@ -5,28 +5,26 @@ from django.db import IntegrityError
 
 from annotation.codebooks import editing
 from annotation.coding import queue
-from annotation.coding.models import Answer, Item
+from annotation.coding.models import Answer
+from tests.annotation.coding.calls import Page
 from tests.steps import choice, exported, load, plain_units, run_waiting_jobs, write_codebook
 
 
 @pytest.fixture
 def codebook(project, cast):
-    load(project, plain_units(2))
+    load(project, plain_units(4))
     return write_codebook(project, cast.manager, "A\nB\nC > c")
 
 
 @pytest.fixture
-def post(client, codebook, cast):
-    client.force_login(cast.ann)
-    address = f"/api/projects/health/codebooks/{codebook.pk}/"
-    item = client.post(address + "next/").json()["unit"]["item"]
+def post(codebook, cast):
+    page = Page(codebook, cast.ann)
+    item = page.hand()[0]["item"]
     usual = {"item": item, "labels": choice(codebook, "A"), "revision": 1, "seconds": 2.5}
-    return lambda **body: client.post(
-        address + "answers/", usual | {"key": str(uuid.uuid4())} | body, "application/json"
-    )
+    return lambda **body: page.post("answers", **usual | {"key": str(uuid.uuid4())} | body)
 
 
-def test_a_submit_sent_twice_stores_one_answer_and_gets_the_same_next_unit(post, cast):
+def test_a_submit_sent_twice_stores_one_answer_and_gets_the_same_hand(post, cast):
     key = str(uuid.uuid4())
     assert post(key=key).json() == post(key=key).json()
     answer = Answer.objects.get()
@@ -45,7 +43,7 @@ def test_a_change_is_a_new_row_and_the_new_final_answer(post, project, codebook)
     post()
     post(labels=choice(codebook))
     assert [a.labels for a in Answer.objects.order_by("pk")] == [choice(codebook, "A"), choice(codebook)]
-    assert sorted(exported(project, "labels")) == ["", "(none)"]
+    assert sorted(exported(project, "labels")) == ["", "", "", "(none)"]
 
 
 def test_answers_against_the_rules_are_refused(post, codebook):
@@ -67,24 +65,3 @@ def test_an_answer_given_while_the_codebook_changed_is_kept_under_its_own_revisi
     assert post().json()["revision"] == 2
     answer = Answer.objects.get()
     assert (answer.revision, answer.item.state, answer.item.vacancies) == (1, "final", 1)
-
-
-def test_an_annotator_is_not_shown_the_tables_own_columns(client, project, cast):
-    load(project, "text,date,编码员2\nx,2020,A")
-    codebook = write_codebook(project, cast.manager)
-    client.force_login(cast.ann)
-    reply = client.post(f"/api/projects/health/codebooks/{codebook.pk}/next/")
-    assert reply.json()["unit"]["metadata"] == {"date": "2020"}
-
-
-def test_an_empty_queue_says_why(post, client, codebook, cast):
-    other = queue.take_next(codebook, cast.bo)
-    assert post().json()["why"] == "with-others"
-    queue.skip(codebook, cast.bo, other.item_id)
-    address = f"/api/projects/health/codebooks/{codebook.pk}/"
-    client.post(address + "next/")
-    assert (
-        client.post(address + "skip/", {"item": other.item_id}, "application/json").json()["why"] == "skipped"
-    )
-    assert post(item=other.item_id).json()["why"] == "done"
-    assert set(Item.objects.values_list("state", flat=True)) == {"final"}

@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotation.coding import queue
+from annotation.coding.api import owner_of
 from annotation.coding.models import Answer, Item, Lease
 from policyhub.core import accounts
 from policyhub.core.access import enter
@@ -88,9 +89,11 @@ def test_units_outside_the_ranking_are_served_too(project, codebook, cast):
 def save_and_next(client, codebook, reply):
     address = f"/api/projects/health/codebooks/{codebook.pk}/"
     if reply is None:
-        return client.post(address + "next/")
-    answer = {"item": reply.json()["unit"]["item"], "labels": choice(codebook, "A"), "revision": 1}
-    return client.post(address + "answers/", answer | {"key": str(uuid.uuid4())}, "application/json")
+        client.page = {"owner": owner_of(User.objects.get(pk=client.session["_auth_user_id"]))}
+        return client.post(address + "next/", client.page, "application/json")
+    answer = {"item": reply.json()["hand"][0]["item"], "labels": choice(codebook, "A"), "revision": 1}
+    body = client.page | answer | {"key": str(uuid.uuid4())}
+    return client.post(address + "answers/", body, "application/json")
 
 
 def test_a_save_neither_scans_nor_sorts_the_corpus(client, codebook, cast):

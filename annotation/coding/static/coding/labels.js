@@ -1,9 +1,7 @@
 // The label panel of coding/labels.html: what is ticked, the codebook's rules, hotkeys, and finding by typing.
 
-import { cost, searchable } from "./matching.js";
+import { bestMatches, searchable } from "./matching.js";
 import { isTextBox, make } from "./page.js";
-
-const MATCHES_SHOWN = 30;
 
 const inputOf = (option) => option.querySelector("input");
 const optionsIn = (element) => [...element.querySelectorAll(".option")];
@@ -130,8 +128,10 @@ export class Labels {
   }
 
   #define(node) {
-    const about = node?.querySelector(".about")?.cloneNode(true).childNodes;
-    if (node) this.#part(".definition")?.replaceChildren(...(about ? [make("strong", node.dataset.name), ...about] : []));
+    if (!node) return;
+    const about = node.querySelector(".about")?.cloneNode(true).childNodes ?? [];
+    const { name, second = "" } = node.dataset;
+    this.#part(".definition")?.replaceChildren(make("strong", `${name} ${second}`), ...about);
   }
 
   explain(on = !this.isExplaining) {
@@ -163,7 +163,7 @@ export class Labels {
     if (this.#hotkeys.has(key)) return () => this.toggle(this.#hotkeys.get(key));
     if (/^\d$/.test(key) && !this.#hasHotkeys) return () => this.#startFinding(key); // a code needs no slash
     const find = () => this.#startFinding("");
-    return { n: () => this.toggleNone(), e: () => this.explain(), "/": find, "、": find }[key];
+    return { n: () => this.toggleNone(), "=": () => this.explain(), "/": find, "、": find }[key];
   }
 
   #actionInFilter(key, step) {
@@ -205,13 +205,7 @@ export class Labels {
 
   #find() {
     const typed = this.filter.value.trim();
-    this.#matches = (typed ? [...this.#searchable] : [])
-      .filter(([option]) => isAsked(option))
-      .map(([option, label]) => [option, cost(typed, label)])
-      .filter(([, price]) => price < Infinity)
-      .sort((a, b) => a[1] - b[1])
-      .slice(0, MATCHES_SHOWN)
-      .map(([option]) => option);
+    this.#matches = typed ? bestMatches(typed, [...this.#searchable].filter(([option]) => isAsked(option))) : [];
     this.#part(".matches").replaceChildren(...this.#matches.map((option, place) => this.#matchRow(option, place)));
     this.#part(".matches").hidden = !this.#matches.length;
     this.#part(".trees").hidden = Boolean(typed);
@@ -225,7 +219,7 @@ export class Labels {
     const dimension = this.#asked.length > 1 ? [dimensionOf(option).dataset.name] : [];
     const row = Object.assign(make("li", "", inputOf(option).checked ? "ticked" : ""), { id: `match-${place}`, value: place });
     row.setAttribute("role", "option");
-    row.append(option.querySelector(".name").cloneNode(true));
+    row.append(...[...option.querySelectorAll(".name, .second")].map((name) => name.cloneNode(true)));
     row.append(make("span", [...dimension, ...this.#parents.get(option)].join(" › "), "muted small"));
     return row;
   }

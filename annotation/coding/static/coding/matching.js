@@ -2,7 +2,9 @@
 // and run together with the next, so "yh", "yinh" and "银行" all find 银行, and "intra" Interest Rates.
 
 // What each liberty costs. The lowest total is the best match.
-const COST = { word: 0.1, leftOver: 0.02, cutShort: 0.01, parent: 1, midName: 2, onlyParent: 3.5, gap: 4, midWord: 9 };
+const COST = { word: 0.1, leftOver: 0.02, cutShort: 0.01, parent: 1, midName: 2, midParent: 6, onlyParent: 3, gap: 5.5, midWord: 9 };
+const FAR_BEHIND = 5; // the best match
+const SHOWN = 30;
 
 const fold = (text) => text.normalize("NFKC").toLowerCase();
 
@@ -43,11 +45,12 @@ function costOfPath(letters, words) {
     return Math.min(...words.map((word, next) => (next > place ? step(word, next) : Infinity)));
   }
 
-  return Math.min(...words.map((word, at) => COST.midName * !word.opens + COST.parent * !word.own + from(0, at)));
+  const start = ({ opens, own }) => (own ? (opens ? 0 : COST.midName) : opens ? COST.parent : COST.midParent);
+  return Math.min(...words.map((word, place) => start(word) + from(0, place)));
 }
 
 // Infinity if it does not fit. Words that are typed apart may come in any order.
-export function cost(typed, label) {
+function cost(typed, label) {
   const query = fold(typed).trim();
   if (label.code === query) return -2;
   if (label.name === query) return -1;
@@ -59,4 +62,12 @@ export function cost(typed, label) {
     parts.length > 1 ? parts.reduce((sum, part) => sum + of(part), 0) : Infinity,
     label.name.includes(query) ? COST.midWord : Infinity,
   );
+}
+
+// Of pairs of anything and its `searchable`, those that fit: the best first.
+export function bestMatches(typed, candidates) {
+  const priced = candidates.map(([found, label]) => ({ found, price: cost(typed, label) })).filter(({ price }) => price < Infinity);
+  priced.sort((a, b) => a.price - b.price);
+  const near = priced.filter(({ price }) => price < Math.max(priced[0].price, 0) + FAR_BEHIND);
+  return near.slice(0, SHOWN).map(({ found }) => found);
 }

@@ -27,3 +27,9 @@ export function onKeys(actionFor) {
     if (!event.repeat || /^(arrow|page)/.test(key)) action();
   });
 }
+
+// Write values into the {names} of an element's `data-words`. With no values, it is hidden.
+export function fill(target, values) {
+  target.hidden = !values;
+  if (values) target.textContent = target.dataset.words.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString());
+}

@@ -1,13 +1,17 @@
-// Calls to the queue. One that does not get through is sent again until it does: an answer's key
-// makes a repeat harmless.
+// Calls to the server. A failed one throws `Trouble`, whose `kind` names one of the page's alerts.
 
-const RETRY_MS = 1500;
+import { element } from "./page.js";
+
 const TIMEOUT_MS = 20000;
+const KINDS = { 400: "refused", 403: "signed-out", 404: "no-access", 409: "other-user", 500: "failed" };
 
-export class Refused extends Error {}
+const { api, owner } = element("workbench").dataset;
 
-function csrfToken() {
-  return document.cookie.match(/(?:^|; )policyhub_csrf=([^;]+)/)?.[1] ?? "";
+export class Trouble extends Error {
+  constructor(kind, reason = "") {
+    super(reason);
+    this.kind = kind;
+  }
 }
 
 // crypto.randomUUID is missing on plain HTTP, which is how a lab's network reaches the site.
@@ -16,26 +20,20 @@ export function newKey() {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-// `onTrouble` gets the name of what is in the way.
-export async function call(url, body, onTrouble) {
-  for (;;) {
-    let status = 0;
-    let reply;
-    try {
-      const response = await fetch(url, {
-        method: "POST",
-        headers: { "Content-Type": "application/json", "X-CSRFToken": csrfToken() },
-        body: JSON.stringify(body),
-        signal: AbortSignal.timeout(TIMEOUT_MS),
-      });
-      reply = await response.json();
-      status = response.status;
-    } catch {
-      // No reply, or not ours: the status stays 0.
-    }
-    if (status === 200) return reply;
-    if (status === 400) throw new Refused(reply.detail ?? JSON.stringify(reply));
-    onTrouble({ 403: "signed-out", 404: "no-access" }[status] ?? "offline");
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-  }
+export async function call(path, body = {}, { keepalive = false } = {}) {
+  const response = await fetch(new URL(`../${path}/`, new URL(api, location)), {
+    method: "POST",
+    headers: {
+      "Content-Type": "application/json",
+      "X-CSRFToken": document.cookie.match(/(?:^|; )policyhub_csrf=([^;]+)/)?.[1] ?? "",
+    },
+    body: JSON.stringify({ ...body, owner }),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+    keepalive,
+  }).catch(() => null);
+  // A page that is not JSON, such as a network's own sign-in, confirms nothing.
+  const reply = await response?.json().catch(() => null);
+  if (reply && response.ok) return reply;
+  const kind = KINDS[response?.status] ?? "offline";
+  throw new Trouble(kind, kind === "refused" && reply ? Object.values(reply).flat().join(" ") : "");
 }
