@@ -111,7 +111,8 @@ def _wholes(tree: Tree, label_id: int) -> Iterator[int]:
 def comparable(tree: Tree, firsts: Sequence[First]) -> list[First]:
     """Each unit's answers, cut down to the labels that all of them judged."""
     uneven = {first.item for first in firsts if first.unjudged}
-    answers, by_item = [], defaultdict(list)
+    answers: list[First] = []
+    by_item: dict[int, list[First]] = defaultdict(list)
     for first in firsts:
         (by_item[first.item] if first.item in uneven else answers).append(first)
     for group in by_item.values():

@@ -22,9 +22,9 @@ FIGURES = (
 
 
 def table_rows(report: Row) -> Iterator[list[Cell]]:
-    yield ["dimension", "table", "name", "other", *FIGURES]
+    yield ["dimension", "round", "table", "name", "other", *FIGURES]
     for table, name, other, row in _parts(report):
-        yield [report["dimension"], table, name, other, *map(row.get, FIGURES)]
+        yield [report["dimension"], report["round"], table, name, other, *map(row.get, FIGURES)]
 
 
 def _parts(report: Row) -> Iterator[tuple[str, Cell, Cell, Row]]:
@@ -33,7 +33,7 @@ def _parts(report: Row) -> Iterator[tuple[str, Cell, Cell, Row]]:
         yield "not_blind_included", None, None, included
     yield from (("levels", row["level"], None, row) for row in report["levels"])
     yield from (("labels", name, None, row) for name, row in report["labels"].items())
-    yield from (("pairs", *row["coders"], row) for row in report["pairs"])
+    yield from (("pairs", row["coders"][0], row["coders"][1], row) for row in report["pairs"])
     yield from (("over_time", row["period"], row["start"], row) for row in report["over_time"])
     for row in report["confusions"]:
         label, other = row["labels"]

@@ -53,9 +53,8 @@ def advice(figure: Mapping[str, Any]) -> str:
     if figure["units"] >= MIN_UNITS:
         cause = _("Fewer than %d shared units got anything but the commonest answer.") % MIN_TELLING
     else:
-        cause = _("Units with independent answers from two people: %(units)d. It takes %(least)d to tell.")
-        cause %= {"units": figure["units"], "least": MIN_UNITS}
-    return f"{cause} {_('Have more units labelled twice, or hold a calibration round.')}"
+        cause = _("It takes at least %d shared units to tell.") % MIN_UNITS
+    return " ".join([cause, _("Have more units labelled twice, or hold a calibration round.")])
 
 
 def for_a_paper(report: Mapping[str, Any]) -> str | None:

@@ -39,8 +39,8 @@ def _lines(report: Row) -> Iterator[str]:
     yield f"{report['verdict'].label}. {report['advice']}"
     if included := report["left_out"]["if_included"]:
         yield (
-            "Answers left out: {suggested:,} given with a suggestion in view, and {picked_by_model:,} more to "
-            "units that the model picked. With them, alpha is {alpha}."
+            "Answers left out: {suggested:,} given with a suggestion in view, and {picked_by_model:,} more "
+            "to units that the model picked. With them, alpha is {alpha}."
         ).format(**report["left_out"], alpha=_alpha(included).strip())
     if not report["units"]:
         return

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, combinations
 from math import comb
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-SMALL = 6  # sets up to this size are summed through their subsets
+SMALL = 10  # sets up to this size are summed through their subsets
 CELLS = 4_000_000  # the most that is held at once
 
 
@@ -21,7 +21,7 @@ def membership(sets: Sequence[Sequence[int]], labels: int) -> csr_array:
 
 
 def sizes(sets: csr_array) -> NDArray:
-    return np.diff(sets.indptr)
+    return np.diff(np.asarray(sets.indptr))
 
 
 def fingerprints(count: int) -> NDArray:
@@ -45,7 +45,7 @@ def between(rows: csr_array, columns: csr_array) -> csr_array:
 
 def totals(sets: csr_array, counts: NDArray) -> NDArray:
     """Each set's similarity to all the sets, which occur `counts` times, summed."""
-    is_small = sizes(sets) <= SMALL
+    is_small = sizes(sets) <= min(SMALL, np.log2(len(counts) / 8))  # few sets are sooner compared
     large, result = np.flatnonzero(~is_small), np.zeros(len(counts))
     if is_small.any():
         result[is_small] = _totals_by_subsets(sets[is_small], counts[is_small])
@@ -59,20 +59,23 @@ def totals(sets: csr_array, counts: NDArray) -> NDArray:
 
 def _totals_by_subsets(sets: csr_array, counts: NDArray) -> NDArray:
     """Two sets' similarity is a sum over the subsets that they share, so no two need be compared."""
-    size, marks = sizes(sets), fingerprints(sets.shape[1])
-    parts = []
-    for each in np.unique(size):
-        rows = np.flatnonzero(size == each)
-        masks = np.arange(1, 2**each)[:, None] >> np.arange(each) & 1
-        keys = marks[sets[rows].indices.reshape(-1, each)] @ masks.T.astype(np.uint64)
-        parts.append((rows.repeat(len(masks)), keys.ravel(), np.tile(masks.sum(axis=1), len(rows))))
-    owner, keys, length = map(np.concatenate, zip(*parts, strict=True))
-    subset, owner_size = np.unique(keys, return_inverse=True)[1], size[owner]
-    result = np.zeros(len(counts))
-    for other in np.unique(size):
-        holders = np.bincount(subset, counts[owner] * (owner_size == other))
-        result += np.bincount(owner, holders[subset] * _subset_weights(other)[owner_size, length])
+    size, marks, result = sizes(sets), fingerprints(sets.shape[1]), np.zeros(len(counts))
+    by_size = {each: np.flatnonzero(size == each) for each in np.unique(size)}
+    members = {each: marks[sets[rows].indices.reshape(-1, each)] for each, rows in by_size.items()}
+    for length in range(1, size.max() + 1):
+        holding = [each for each in by_size if each >= length]
+        keys = [members[each] @ _masks(each, length) for each in holding]
+        owner = np.concatenate([by_size[each].repeat(comb(each, length)) for each in holding])
+        subset = np.unique(np.concatenate(keys, axis=None), return_inverse=True)[1]
+        holds = csr_array((np.ones(len(owner)), (owner, subset)), shape=(len(counts), subset.max() + 1))
+        for other in holding:
+            result += holds @ (counts * (size == other) @ holds) * _subset_weights(other)[size, length]
     return result
+
+
+def _masks(size: int, length: int) -> NDArray:
+    """A column for each way to choose `length` of `size` members."""
+    return membership(list(combinations(range(size), length)), size).toarray().T.astype(np.uint64)
 
 
 @cache

@@ -91,7 +91,8 @@ class Tally:
     def _resampled_alphas(self) -> Iterator[NDArray]:
         frequencies, similarities = self._frequencies, self._similarities
         common = np.argsort(-frequencies, kind="stable")[:COMMON]
-        among_common, counts = masi.between(self.sets[common], self.sets[common]), self.counts[:, common]
+        among_common = masi.between(self.sets[common], self.sets[common]).toarray()
+        counts = self.counts[:, common]
         sums = np.column_stack([self._sizes, self._sizes * self.distance, self.counts @ similarities])
         for repeats in self._draws():
             answers, observed, similar = (repeats @ sums).T
