@@ -75,7 +75,7 @@ def _totals_by_subsets(sets: csr_array, counts: NDArray) -> NDArray:
 
 def _masks(size: int, length: int) -> NDArray:
     """A column for each way to choose `length` of `size` members."""
-    return membership(list(combinations(range(size), length)), size).toarray().T.astype(np.uint64)
+    return np.array(membership(list(combinations(range(size), length)), size).toarray().T, np.uint64)
 
 
 @cache
