@@ -44,7 +44,7 @@ def submit(
         labels = scheme.checked(labels, revision)
         served = served_to(codebook, annotator, item)
         if isinstance(served, Lease):
-            for tree in queue.asked_dimensions(scheme, served) if revision == scheme.revision else ():
+            for tree in queue.needed_dimensions(scheme, served) if revision == scheme.revision else ():
                 if tree.key not in labels:
                     raise Refusal(_("“%s” is not answered yet.") % tree.dimension.name)
             served.delete()

@@ -11,6 +11,7 @@ from annotation.coding.models import FinalAnswer, Item
 class Given(NamedTuple):
     """An answer or a decision. An imported decision has no author."""
 
+    pk: int
     author_id: int | None
     labels: Choice
     revision: int
@@ -46,6 +47,7 @@ class Outcome(NamedTuple):
     finals: dict[int, Final]  # by dimension id
     asked_from: int = 0
     urgent: bool = False
+    waiting: Collection[int] = ()  # ids of the dimensions that need answers
 
 
 class Vote(NamedTuple):
@@ -53,7 +55,9 @@ class Vote(NamedTuple):
     meaning: Meaning
 
     def as_final(self, source: str) -> Final:
-        return Final(list(self.meaning.labels), source, *self.given[2:])
+        return Final(
+            list(self.meaning.labels), source, self.given.revision, self.given.imported, self.given.blind
+        )
 
 
 def derive(scheme: Scheme, rule: Rule, answers: Sequence[Given], decisions: Sequence[Given]) -> Outcome:
@@ -65,7 +69,8 @@ def derive(scheme: Scheme, rule: Rule, answers: Sequence[Given], decisions: Sequ
         state = Item.State.DISPUTED
     else:
         state = Item.State.FINAL if len(finals) == len(verdicts) else Item.State.OPEN
-    return Outcome(state, max(vacancies), finals, min(max(asked_from), scheme.revision), any(urgent))
+    waiting = [dimension_id for dimension_id, verdict in verdicts.items() if verdict.vacancies]
+    return Outcome(state, max(vacancies), finals, max(asked_from), any(urgent), waiting)
 
 
 def votes(tree: Tree, given: Sequence[Given]) -> list[Vote]:
@@ -104,7 +109,7 @@ def _verdict(tree: Tree, rule: Rule, answers: Sequence[Given], decisions: Sequen
         before = latest([*last, *(vote for vote in cast if not vote.meaning.is_current)])
         earlier = _agreed(tree, rule, [vote for vote in before if vote.meaning.stands])
     up_to_date = {vote.given.author_id for vote in current}
-    behind = [answer.revision for answer in answers if answer.author_id not in up_to_date]
+    behind = [answer.pk for answer in answers if answer.author_id not in up_to_date]
     return earlier._replace(
         vacancies=verdict.vacancies,
         asked_from=max(behind, default=0) + bool(answers),

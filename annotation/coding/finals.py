@@ -1,7 +1,7 @@
 """Keeping the stored final answers in step with answers and decisions."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
@@ -13,7 +13,7 @@ from annotation.codebooks.scheme import Scheme
 from annotation.coding.consensus import Final, Given, Outcome, Rule, derive
 from annotation.coding.models import FIRST, TESTS, Answer, Assignment, Decision, FinalAnswer, Item, Queue
 from annotation.corpus.models import VISIBLE, Import
-from policyhub.core.database import insert_rows, lock
+from policyhub.core.database import insert_rows, lock, update_rows
 
 # Sent after the commit, with `codebook` and `model_outdated`. `Queue.changes` has the running total.
 labelling_changed = Signal()
@@ -35,6 +35,7 @@ class Change(NamedTuple):
     before: Standing
     after: Standing
     finals: dict[int, Final]
+    waiting: Collection[int]
 
 
 def rederive(scheme: Scheme, item_ids: Sequence[int], including: Import | None = None) -> dict[int, Change]:
@@ -62,7 +63,7 @@ def rederive(scheme: Scheme, item_ids: Sequence[int], including: Import | None =
         before = Standing(*values)
         sending = FIRST if outcome.urgent else before.sending or None
         after = Standing(outcome.state, outcome.vacancies, len(assigned[pk]), outcome.asked_from, sending)
-        changes[pk] = Change(before, after, outcome.finals)
+        changes[pk] = Change(before, after, outcome.finals, outcome.waiting)
     return changes
 
 
@@ -70,15 +71,14 @@ def settle(scheme: Scheme, item_ids: Sequence[int], including: Import | None = N
     """Derive these items again and store it, inside a transaction. Returns how many final answers changed."""
     lock(Item, item_ids)
     stored = stored_finals(item_ids)
-    moves, changed = defaultdict(list), {}
+    moves, changed = {}, {}
     for pk, change in rederive(scheme, item_ids, including).items():
         if change.after != change.before:
-            moves[change.after].append(pk)
+            moves[pk] = change.after._asdict()
         if change.finals != stored[pk]:
             changed[pk] = change.finals
 
-    for standing, pks in moves.items():
-        Item.objects.filter(pk__in=pks).update(**standing._asdict())
+    update_rows(Item, moves)
     if replaced := [pk for pk in changed if stored[pk]]:
         FinalAnswer.objects.filter(item__in=replaced).delete()
     insert_rows(
@@ -116,16 +116,20 @@ def given_answers(counted: Q) -> dict[int, list[Given]]:
     """By item id, oldest first: those that bear on final answers."""
     given = defaultdict(list)
     rows = Answer.objects.filter(counted).exclude(reason__in=TESTS).order_by("pk")
-    for item_id, annotator_id, labels, revision, batch_id, suggested in rows.values_list(
-        "item", "annotator", "labels", "revision", "batch", "suggested"
+    for item_id, pk, annotator_id, labels, revision, batch_id, suggested in rows.values_list(
+        "item", "pk", "annotator", "labels", "revision", "batch", "suggested"
     ):
-        given[item_id].append(Given(annotator_id, labels, revision, batch_id is not None, suggested is None))
+        given[item_id].append(
+            Given(pk, annotator_id, labels, revision, batch_id is not None, suggested is None)
+        )
     return given
 
 
 def given_decisions(counted: Q) -> dict[int, list[Given]]:
     given = defaultdict(list)
     rows = Decision.objects.filter(counted).order_by("pk")
-    for item_id, reviewer_id, labels, revision in rows.values_list("item", "reviewer", "labels", "revision"):
-        given[item_id].append(Given(reviewer_id, labels, revision, reviewer_id is None, blind=True))
+    for item_id, pk, author_id, labels, revision in rows.values_list(
+        "item", "pk", "reviewer", "labels", "revision"
+    ):
+        given[item_id].append(Given(pk, author_id, labels, revision, author_id is None, blind=True))
     return given

@@ -70,8 +70,8 @@ class Item(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     vacancies = models.PositiveSmallIntegerField(default=1, help_text="How many more answers it needs.")
     reserved = models.PositiveSmallIntegerField(default=0, help_text="How many people are assigned to it.")
-    asked_from = models.PositiveIntegerField(
-        default=0, help_text="Who answered at an older revision may again."
+    asked_from = models.PositiveBigIntegerField(
+        default=0, help_text="An answer's id. Whoever has only older ones may be served it again."
     )
     sending = models.PositiveIntegerField(null=True, help_text="The search that put it ahead of the ranking.")
 

@@ -120,7 +120,7 @@ class Picker:
     def _is_open_to_them(self, item: str = "") -> Q:
         mine = {"item": OuterRef(item or "pk"), "annotator": self.annotator}
         answered = Answer.objects.exclude(reason__in=TESTS).filter(
-            **mine, revision__gte=OuterRef(f"{item and f'{item}__'}asked_from")
+            **mine, pk__gte=OuterRef(f"{item and f'{item}__'}asked_from")
         )
         return Q(~Exists(answered), ~Exists(Lease.objects.filter(**mine)), has_room(self.annotator, item))
 

@@ -9,7 +9,17 @@ from django.utils import timezone
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Choice, Scheme, Tree, scheme_of
 from annotation.coding import finals, sample
-from annotation.coding.models import FIRST, ORDINARY_ROUND, Assignment, Item, Lease, Queue, Rank, Reason
+from annotation.coding.models import (
+    FIRST,
+    ORDINARY_ROUND,
+    Assignment,
+    FinalAnswer,
+    Item,
+    Lease,
+    Queue,
+    Rank,
+    Reason,
+)
 from annotation.coding.picking import Picker, has_room
 from annotation.corpus.models import Unit
 from policyhub.core.database import chunks, insert_rows, writing
@@ -51,16 +61,16 @@ def leases_of(codebook: Codebook, annotator: User) -> QuerySet[Lease]:
 
 
 def asked_dimensions(scheme: Scheme, lease: Lease) -> list[Tree]:
-    """Of a unit from the open queue, only those with no final answer that is up to date."""
-    if len(scheme.trees) == 1 or lease.round != ORDINARY_ROUND:
+    """Of a unit from the open queue, only those that need answers, if any do."""
+    return needed_dimensions(scheme, lease) or scheme.trees
+
+
+def needed_dimensions(scheme: Scheme, lease: Lease) -> list[Tree]:
+    is_whole = len(scheme.trees) == 1 or lease.round != ORDINARY_ROUND
+    if is_whole or not FinalAnswer.objects.filter(item=lease.item_id).exists():
         return scheme.trees
-    stored = finals.stored_finals([lease.item_id])[lease.item_id]
-
-    def is_settled(tree: Tree) -> bool:
-        final = stored.get(tree.dimension.pk)
-        return final is not None and tree.read(final.labels, final.revision, final.imported).is_current
-
-    return [tree for tree in scheme.trees if not is_settled(tree)] or scheme.trees
+    waiting = finals.rederive(scheme, [lease.item_id])[lease.item_id].waiting
+    return [tree for tree in scheme.trees if tree.dimension.pk in waiting]
 
 
 def skip(codebook: Codebook, annotator: User, item_id: int) -> None:

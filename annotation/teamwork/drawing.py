@@ -51,7 +51,7 @@ def assign_reading(
         wanted = wanted.exclude(unit__document__in=assigned.values("item__unit__document"))
     columns = ("unit__document__number", "unit__start", "pk")
     rows = wanted.annotate(awaited=_HAS_NO_FINAL).order_by(*columns).values_list(*columns, "awaited")
-    barred = _barred(codebook, people, Q(revision__gte=F("item__asked_from")))
+    barred = _barred(codebook, people, Q(pk__gte=F("item__asked_from")))
     load = Counter(dict.fromkeys((person.pk for person in people), 0))
     tasks: list[Task] = []
     for number, group in groupby(rows, key=lambda row: row[0]):

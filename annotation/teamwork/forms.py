@@ -41,7 +41,7 @@ class PlanForm(forms.Form):
 
 
 class ChecksForm(forms.Form):
-    check_every = forms.IntegerField(label=_("One served unit in"), min_value=2, max_value=1000)
+    check_every = forms.IntegerField(label=_("Units served for each check unit"), min_value=2, max_value=1000)
     size = forms.IntegerField(label=_("Check units to add"), min_value=0, max_value=MAX_SIZE, required=False)
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotation.teamwork import views
+from annotation.teamwork import progress_urls, views
 
 urlpatterns = [
     path("rounds/", views.overview, name="rounds"),
@@ -10,4 +10,5 @@ urlpatterns = [
     ),
     path("rounds/<int:round_id>/", views.one_round, name="round"),
     path("rounds/<int:round_id>/close/", views.close_round, name="close-round"),
+    *progress_urls.urlpatterns,
 ]

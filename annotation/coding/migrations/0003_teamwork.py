@@ -109,8 +109,8 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="item",
             name="asked_from",
-            field=models.PositiveIntegerField(
-                default=0, help_text="Who answered at an older revision may again."
+            field=models.PositiveBigIntegerField(
+                default=0, help_text="An answer's id. Whoever has only older ones may be served it again."
             ),
         ),
         migrations.AddField(

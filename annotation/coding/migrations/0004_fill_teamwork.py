@@ -2,6 +2,7 @@ from typing import Any
 
 from django.db import migrations
 from django.db.models import Exists, OuterRef, Subquery
+from django.db.models.functions import Coalesce
 
 
 def mark_units_asked_again(apps: Any, schema_editor: Any) -> None:
@@ -13,7 +14,10 @@ def mark_units_asked_again(apps: Any, schema_editor: Any) -> None:
     waiting = Item.objects.filter(Exists(Answer.objects.filter(item=OuterRef("pk"))), vacancies__gt=0)
     newest = waiting.annotate(newest=Subquery(labels.order_by("-revision").values("revision")[:1]))
     for codebook_id, revision in set(newest.values_list("codebook", "newest")):
-        waiting.filter(codebook=codebook_id).update(asked_from=revision)
+        outdated = Answer.objects.filter(item=OuterRef("pk"), revision__lt=revision).order_by("-pk")
+        waiting.filter(codebook=codebook_id).update(
+            asked_from=Coalesce(Subquery(outdated.values("pk")[:1]), 0) + 1
+        )
 
 
 class Migration(migrations.Migration):

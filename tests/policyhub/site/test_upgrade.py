@@ -3,11 +3,17 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+from django.apps import apps
 
+from annotation.codebooks import editing
+from annotation.coding import queue
+from annotation.coding.models import Item
 from tests.running import policyhub
+from tests.steps import answer_next, codebook_of, load, plain_units, run_waiting_jobs, write_codebook
 
 RELEASE = Path(__file__).parent / "home-0.1.0"
 
@@ -45,3 +51,14 @@ def test_an_old_document_is_known_again_and_so_is_a_copy_of_it(home):
     message = policyhub(home, "import", "p", "same.txt", "copy.txt").stdout
     assert message.startswith("Units added: 0.")
     assert "not counted: 1. Files already in the project: 1." in message
+
+
+def test_a_unit_that_waited_for_a_new_label_still_goes_back_to_its_annotator(project, cast):
+    load(project, plain_units(1))
+    item_id = answer_next(write_codebook(project, cast.manager), cast.ann, "A").item_id
+    editing.add_labels(codebook_of(project).dimensions.get(), cast.manager, [("D",)])
+    run_waiting_jobs()
+    Item.objects.update(asked_from=0)  # as the column is added
+    assert queue.take_next(codebook_of(project), cast.ann) is None
+    import_module("annotation.coding.migrations.0004_fill_teamwork").mark_units_asked_again(apps, None)
+    assert queue.take_next(codebook_of(project), cast.ann).item_id == item_id
