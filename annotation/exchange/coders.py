@@ -30,6 +30,7 @@ class Roster:
         related = Q(pk__in=project.memberships.values("user")) | Q(pk__in=answered) | Q(is_superuser=True)
         self.accounts = User.objects.filter(related).in_bulk()
         self._usernames = {user.username: user for user in self.accounts.values()}
+        self._people = [user for user in self.accounts.values() if not is_placeholder(user)]
         self._project = project
 
     def name(self, user: User) -> str:
@@ -42,9 +43,8 @@ class Roster:
         return fold(name) in map(fold, [user.username, user.display_name, user.first_name + _IMPORTED])
 
     def member(self, name: str) -> User | None:
-        people = [user for user in self.accounts.values() if not is_placeholder(user)]
-        found = [user for user in people if user.username == name] or [
-            user for user in people if self.is_called(user, name)
+        found = [user for user in self._people if user.username == name] or [
+            user for user in self._people if self.is_called(user, name)
         ]
         return found[0] if len(found) == 1 else None
 

@@ -30,6 +30,8 @@ from annotation.corpus.models import Import
 from annotation.exchange.reading import Row
 from policyhub.core.database import chunks, insert_rows, writing
 
+_REASONS = set(Reason.values)
+
 
 class Answered(NamedTuple):
     item_id: int
@@ -58,6 +60,10 @@ def write_decisions(batch: Import, scheme: Scheme, given: Sequence[tuple[int, Ch
     earlier = Decision.objects.filter(item__in=[item_id for item_id, _choice in given], reviewer=None)
     for item_id, choice in earlier.order_by("pk").values_list("item", "labels"):
         last_imported[item_id] |= choice
+    answers = Answer.objects.filter(
+        item__in=[item_id for item_id, _choice in given], annotator__is_active=True
+    )
+    by_members = set(answers.values_list("item", flat=True))
     rows, overruled = [], 0
     for item_id, choice in given:
         news = {}
@@ -65,7 +71,9 @@ def write_decisions(batch: Import, scheme: Scheme, given: Sequence[tuple[int, Ch
             final = finals[item_id].get(int(key))
             # Neither the same file nor an export of the team's own answers says anything new. As a
             # decision it would undo later work, and turn "not judged for a newer label" into "no".
-            echoes_the_team = final and final.labels == labels and not final.imported
+            echoes_the_team = (
+                final and final.labels == labels and (not final.imported or item_id in by_members)
+            )
             if final and final.source == FinalAnswer.Source.REVIEWER:
                 overruled += final.labels != labels
             elif not echoes_the_team and last_imported[item_id].get(key) != labels:
@@ -84,6 +92,7 @@ class AnswerWriter:
         self._batch, self._scheme, self._given = batch, scheme, given
         self._trees = {tree.key: tree for tree in scheme.trees}
         self.counts: Counter[str] = Counter()
+        self._untimed = _timing({})
         theirs = Q(item__in={each.item_id for each in given}, annotator__in={e.annotator_id for e in given})
         # By item, annotator, and whether they are repeats, which never replace an answer.
         self._earlier: dict[tuple[int, int, bool], list[Earlier]] = defaultdict(list)
@@ -131,7 +140,7 @@ class AnswerWriter:
             "labels": given.choice,
             "revision": stamp.revision if stamp else self._scheme.revision,
             **served._asdict(),
-            **_timing(about),
+            **(_timing(about) if about else self._untimed),
         }
 
     def _asked(self, given: Answered, reason: str | None, is_first: bool) -> Served:
@@ -148,7 +157,7 @@ class AnswerWriter:
             return Served(number, self._kinds[number], lease.suggested)
         if pair in self._leases and lease.round == ORDINARY_ROUND:
             return lease
-        return Served(reason=reason if reason in Reason.values else Reason.IMPORT, suggested=lease.suggested)
+        return Served(reason=reason if reason in _REASONS else Reason.IMPORT, suggested=lease.suggested)
 
     def _repeats(self, choice: Choice, earlier: Sequence[Earlier]) -> bool:
         said = {key: labels for each in earlier for key, labels in each.labels.items()}

@@ -65,7 +65,7 @@ def workbook(
     rows = keeping_apostrophes(_unit_rows(codebook, trees, annotator, picked, stamp))
     return workbook_chunks(
         [
-            Sheet(_("Answers"), rows, [10, 22, 22, 64, *[30] * len(trees), 12, 12, 18, 12, 44], ranges),
+            Sheet(_("Answers"), rows, [13, 22, 22, 64, *[36] * len(trees), 12, 13, 22, 28, 50], ranges),
             Sheet(_("Instructions"), [[line] for line in _instructions(trees, annotator)], [110]),
             Sheet(_("Codebook"), list(_codebook_rows(trees)), [14, 40, 10, 24, 60, 50]),
             Sheet(lists, [[t.dimension.name for t in trees], *zip_longest(*choices)], [40] * len(trees)),
@@ -102,7 +102,7 @@ def _pick(codebook: Codebook, annotator: User, count: int, found: QuerySet[Unit]
     mine = {"item": OuterRef("pk"), "annotator": annotator}
     waiting = items.filter(
         ~Exists(
-            Answer.objects.filter(**mine, revision__gte=OuterRef("asked_from")).exclude(reason__in=TESTS)
+            Answer.objects.filter(**mine, pk__gte=OuterRef("asked_from")).exclude(reason__in=TESTS)
         ),
         ~Exists(Lease.objects.filter(**mine, reason__in=[Reason.SEEN, Reason.CHECK])),
         has_room(annotator),

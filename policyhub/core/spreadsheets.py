@@ -20,6 +20,7 @@ CONTINUED = "continued"
 CONTINUATION = re.compile(rf"… \[{CONTINUED}: (\d+)\]\Z")
 
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_MAX_HEIGHT = 409  # points
 _TEXT, _WRAPPED, _HEADER = 1, 2, 3  # styles, as `_package` numbers them
 _OPENING = (
     '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>'
@@ -130,7 +131,7 @@ def _sheet_xml(
             for letter, cell in zip(letters, row, strict=False)
             if cell is not None and cell != ""
         ]
-        yield (xml := f'<row r="{number}">{"".join(cells)}</row>')
+        yield (xml := f'<row r="{number}"{_height(row, sheet.widths)}>{"".join(cells)}</row>')
         size += 3 * len(xml)
         if number == MAX_ROWS or size > MAX_SHEET_BYTES:
             break
@@ -141,6 +142,16 @@ def _sheet_xml(
         for place, source in sheet.choices.items()
     )
     yield f"</sheetData>{lists and f'<dataValidations>{lists}</dataValidations>'}</worksheet>"
+
+
+def _height(row: Sequence[Cell], widths: Sequence[int]) -> str:
+    """An attribute for rows that wrap, as not every spreadsheet fits them. Chinese is twice as wide."""
+    lines = [
+        sum(1 + (len(line) + len(line.encode())) * 6 // (10 * width) for line in cell.split("\n"))
+        for cell, width in zip(row, widths, strict=False)
+        if isinstance(cell, str)
+    ]
+    return f' ht="{min(_MAX_HEIGHT, 16 * max(lines) + 6)}" customHeight="1"' if lines else ""
 
 
 def _escaped(text: str) -> str:

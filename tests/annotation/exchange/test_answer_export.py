@@ -18,6 +18,7 @@ from policyhub.core import spreadsheets
 from policyhub.core.downloads import FORMATS
 from policyhub.core.errors import Refusal
 from policyhub.core.models import User
+from tests.running import policyhub
 from tests.steps import (
     answer_bytes,
     choice,
@@ -220,6 +221,17 @@ def test_the_page_says_when_there_are_no_answers(client, project, cast):
     load(project, "text,labels\none,A")
     client.force_login(cast.manager)
     assert "nothing to export" in client.get("/projects/health/export/?answers=on&download=csv").text
+
+
+def test_the_command_takes_its_format_from_the_name(tmp_path):
+    home, out = tmp_path / "home", tmp_path / "answers.XLSX"
+    for name, content in ("units.csv", plain_units(4)), ("answers.csv", THREE_BY_TWO):
+        refused = policyhub(home, "export", "p", "--answers", "--out", out, check=False)
+        assert refused.returncode and not out.exists()
+        (tmp_path / name).write_text(content, encoding="utf-8")
+        policyhub(home, "import", "p", name)
+    assert json.loads(policyhub(home, "export", "p", "--answers", "--out", out, "--json").stdout)["rows"] == 6
+    assert openpyxl.load_workbook(out).active.max_row == 7
 
 
 def test_queries_do_not_grow_with_the_rows(project):

@@ -9,7 +9,16 @@ from annotation.coding import queue, rounds
 from annotation.coding.models import Answer, Assignment, Item, Lease, Queue, Reason
 from annotation.exchange import offline
 from policyhub.core.errors import Refusal
-from tests.steps import answer_next, codebook_of, exported, load, run_waiting_jobs, table, write_codebook
+from tests.steps import (
+    answer_next,
+    codebook_of,
+    export_bytes,
+    exported,
+    load,
+    run_waiting_jobs,
+    table,
+    write_codebook,
+)
 
 
 @pytest.fixture
@@ -74,6 +83,7 @@ def test_it_comes_back_once_as_the_members_blind_answers(project, cast, codebook
     }
     assert Lease.objects.get().item.unit.key == keys[1]
     assert "answers added" not in hand_in(project, workbook)
+    assert "given labels" not in load(project, export_bytes(project))
 
 
 def test_units_are_kept_from_others_until_they_are_taken_back(client, cast, codebook):
