@@ -20,7 +20,7 @@ test-installs: .venv/dev-$(EXTRAS)
 # On a server that is thrown away. It needs Debian's postgresql package.
 test-postgresql: .venv/dev-$(EXTRAS)
 	LC_ALL=C.UTF-8 DATABASE_URL=postgres:///postgres pg_virtualenv -t $(BIN)/pytest \
-		$(addprefix tests/annotation/,curation exchange review harvest/test_harvesting.py) $(ARGS)
+		$(addprefix tests/annotation/,curation exchange review teamwork agreement editor harvest/test_harvesting.py) $(ARGS)
 
 lint: .venv/dev-$(EXTRAS)
 	$(BIN)/ruff check .

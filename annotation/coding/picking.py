@@ -47,6 +47,23 @@ def has_room(annotator: User, item: str = "") -> Q:
     return Q(**{f"{prefix}vacancies__gt": taken})
 
 
+def has_not_answered(annotator: User, item: str = "") -> Q:
+    """Or not in a way that still counts."""
+    theirs = Answer.objects.filter(item=OuterRef(item or "pk"), annotator=annotator).exclude(reason__in=TESTS)
+    return Q(~Exists(theirs.filter(pk__gte=OuterRef(f"{item}__asked_from" if item else "asked_from"))))
+
+
+def reason_for(item: Item) -> str:
+    """For one that is neither assigned nor ranked."""
+    if item.sending == FIRST:
+        return Reason.SECOND if item.vacancies < item.answers_wanted else Reason.RECALL
+    return Reason.SAMPLE if item.sending is None else Reason.SEARCH
+
+
+def is_untouched(item: Item) -> bool:
+    return item.state == Item.State.OPEN and item.answers_wanted == 1 and not item.asked_from
+
+
 class Picker:
     """In order: assigned units; those begun, recalled or sent; the ranking; chance.
 
@@ -96,7 +113,7 @@ class Picker:
 
     def _assigned(self, assignment: Assignment) -> Pick:
         item, round_ = assignment.item, assignment.round
-        untouched = assignment.awaited and item.answers_wanted == 1 and not item.asked_from
+        untouched = assignment.awaited and is_untouched(item)
         return self._check(assignment.opens) or Pick(item.pk, untouched, round_.kind, round_.number)
 
     def _from_open_queue(self, double: bool) -> Pick | None:
@@ -118,22 +135,16 @@ class Picker:
         return Pick(random.choice(item_ids), False, Reason.CHECK) if item_ids else None
 
     def _is_open_to_them(self, item: str = "") -> Q:
-        mine = {"item": OuterRef(item or "pk"), "annotator": self.annotator}
-        answered = Answer.objects.exclude(reason__in=TESTS).filter(
-            **mine, pk__gte=OuterRef(f"{item and f'{item}__'}asked_from")
-        )
-        return Q(~Exists(answered), ~Exists(Lease.objects.filter(**mine)), has_room(self.annotator, item))
+        held = Lease.objects.filter(item=OuterRef(item or "pk"), annotator=self.annotator)
+        return Q(has_not_answered(self.annotator, item), ~Exists(held), has_room(self.annotator, item))
 
     def _first(self, items: QuerySet[Item]) -> Item | None:
         return items.filter(HAS_FREE_PLACE, self._is_open_to_them()).first()
 
     def _sent(self) -> Pick | None:
         sent = Item.objects.filter(codebook=self.codebook, sending__isnull=False, draw__ready=True)
-        if (item := self._first(sent.order_by("sending", "unit"))) is None:
-            return None
-        if item.sending != FIRST:
-            return Pick(item.pk, _is_untouched(item), Reason.SEARCH)
-        return Pick(item.pk, False, Reason.SECOND if item.vacancies < item.answers_wanted else Reason.RECALL)
+        item = self._first(sent.order_by("sending", "unit"))
+        return Pick(item.pk, is_untouched(item), reason_for(item)) if item else None
 
     def _ranked(self) -> Pick | None:
         if self.queue.ranking is None:
@@ -146,12 +157,8 @@ class Picker:
         )
         if (rank := ranks.select_related("item").order_by("place").first()) is None:
             return None
-        return Pick(rank.item_id, _is_untouched(rank.item), Reason.RANKING, suggested=rank.suggested)
+        return Pick(rank.item_id, is_untouched(rank.item), Reason.RANKING, suggested=rank.suggested)
 
     def _at_random(self) -> Pick | None:
         item = self._first(sample.in_random_order(self.codebook))
-        return Pick(item.pk, _is_untouched(item), Reason.SAMPLE) if item else None
-
-
-def _is_untouched(item: Item) -> bool:
-    return item.state == Item.State.OPEN and item.answers_wanted == 1 and not item.asked_from
+        return Pick(item.pk, is_untouched(item), Reason.SAMPLE) if item else None

@@ -79,9 +79,13 @@ def skip(codebook: Codebook, annotator: User, item_id: int) -> None:
 
 
 def skipped_by(codebook: Codebook, annotator: User) -> QuerySet[Lease]:
-    """Those that the annotator could still answer."""
+    """Those that the annotator could still answer. One that has not lapsed is out in a workbook."""
     assigned = Assignment.objects.filter(item=OuterRef("item"), annotator=annotator, done=False)
-    skipped = leases_of(codebook, annotator).filter(skipped=True).exclude(reason=Reason.SEEN)
+    skipped = (
+        leases_of(codebook, annotator)
+        .filter(skipped=True, expires_at__lte=timezone.now())
+        .exclude(reason=Reason.SEEN)
+    )
     return skipped.filter(Q(item__vacancies__gt=0) | Exists(assigned))
 
 

@@ -15,17 +15,14 @@ from annotation.codebooks.paths import NONE_APPLIES, format_path
 from annotation.codebooks.scheme import Tree, scheme_of
 from annotation.coding import plan, sample
 from annotation.coding.models import (
-    FIRST,
     ORDINARY_ROUND,
-    TESTS,
-    Answer,
     Assignment,
     Item,
     Lease,
     Queue,
     Reason,
 )
-from annotation.coding.picking import has_room
+from annotation.coding.picking import has_not_answered, has_room, is_untouched, reason_for
 from annotation.coding.queue import leases_of
 from annotation.corpus import metadata
 from annotation.corpus.models import Unit
@@ -99,12 +96,12 @@ def _pick(codebook: Codebook, annotator: User, count: int, found: QuerySet[Unit]
     for item_id, number, kind in assigned.values_list("item", "round__number", "round__kind")[:count]:
         picked.setdefault(item_id, (number, kind))
 
-    mine = {"item": OuterRef("pk"), "annotator": annotator}
+    apart = Lease.objects.filter(
+        item=OuterRef("pk"), annotator=annotator, reason__in=[Reason.SEEN, Reason.CHECK]
+    )
     waiting = items.filter(
-        ~Exists(
-            Answer.objects.filter(**mine, pk__gte=OuterRef("asked_from")).exclude(reason__in=TESTS)
-        ),
-        ~Exists(Lease.objects.filter(**mine, reason__in=[Reason.SEEN, Reason.CHECK])),
+        has_not_answered(annotator),
+        ~Exists(apart),
         has_room(annotator),
         codebook=codebook,
         vacancies__gt=0,
@@ -112,28 +109,20 @@ def _pick(codebook: Codebook, annotator: User, count: int, found: QuerySet[Unit]
     held = waiting.filter(pk__in=leases_of(codebook, annotator).values("item")).order_by("random_key")
     sent = waiting.filter(sending__isnull=False).order_by("sending", "unit")
     for source in held, sent, waiting.order_by("random_key" if found is None else "unit"):
-        for pk, sending, vacancies, wanted in source.values_list(
-            "pk", "sending", "vacancies", "answers_wanted"
-        )[:count]:
-            if sending == FIRST:
-                reason = Reason.SECOND if vacancies < wanted else Reason.RECALL
-            else:
-                reason = Reason.SAMPLE if sending is None and found is None else Reason.SEARCH
+        for item in source[:count]:
+            reason = Reason.SEARCH if found is not None and item.sending is None else reason_for(item)
             if len(picked) < count:
-                picked.setdefault(pk, (ORDINARY_ROUND, reason))
+                picked.setdefault(item.pk, (ORDINARY_ROUND, reason))
     return picked
 
 
 def _lend(queue: Queue, annotator: User, picked: Picked) -> None:
     until = timezone.now() + KEPT_FOR
-    untouched = Item.objects.filter(
+    never_served = Item.objects.filter(
         ~Exists(Lease.objects.filter(item=OuterRef("pk"))),
         pk__in=[pk for pk, (_round, reason) in picked.items() if reason != Reason.CALIBRATION],
-        state=Item.State.OPEN,
-        answers_wanted=1,
-        asked_from=0,
     )
-    item_ids = list(untouched.values_list("pk", flat=True))
+    item_ids = [item.pk for item in never_served if is_untouched(item)]
     plan.begin(queue.pk, item_ids)
     if queue.per_unit == 1 and plan.labellers(queue.codebook).exclude(pk=annotator.pk).exists():
         doubled = random.sample(item_ids, int(len(item_ids) * queue.double_percent / 100 + random.random()))

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.codebooks.models import Codebook
 from annotation.coding import plan
 from annotation.teamwork.drawing import MAX_SIZE
+from policyhub.core.models import User
 
 MAX_PEOPLE_PER_UNIT = 20
 
@@ -46,10 +47,12 @@ class ChecksForm(forms.Form):
 
 
 class PeopleForm(forms.Form):
-    people = forms.ModelMultipleChoiceField(None, label=_("People"), widget=forms.CheckboxSelectMultiple)
+    people = forms.ModelMultipleChoiceField(
+        User.objects.none(), label=_("People"), widget=forms.CheckboxSelectMultiple
+    )
 
-    def __init__(self, codebook: Codebook, *arguments: Any, **initial: Any) -> None:
-        super().__init__(*arguments, initial={"people": plan.labellers(codebook), **initial})
+    def __init__(self, codebook: Codebook, data: Any = None, **initial: Any) -> None:
+        super().__init__(data, initial={"people": plan.labellers(codebook), **initial})
         self.codebook = codebook
         self.fields["people"].queryset = plan.people(codebook)  # type: ignore[attr-defined]
         self.fields["people"].error_messages["required"] = _("Choose who is to label.")

@@ -37,7 +37,7 @@ def findings(round_: Round) -> Findings:
         pairs = {
             (item_id, person): (tuple(tree.today(labels[tree.key])), given[item_id, person])
             for item_id, person, labels in earlier
-            if (item_id, person) in given and tree.key in labels
+            if (item_id, person) in given and labels and tree.key in labels
         }
         if pairs:
             figures.append((tree, compare(tree, list(pairs.values()))))

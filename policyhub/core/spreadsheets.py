@@ -1,33 +1,23 @@
-"""XLSX files, sent while they are written. A library would hold back every byte until the last row."""
+"""XLSX files in flat memory, with what exceeds Excel's limits carried over to further sheets."""
 
-import io
 import re
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import chain, count, islice
-from xml.sax.saxutils import escape
+from typing import Any
 
 Cell = str | int | float | Decimal | None
 
 MAX_ROWS = 1_048_576  # Excel's. Further rows go to sheets named by `further_sheet`.
-MAX_SHEET_BYTES = 2**30  # Excel does not open a streamed part that needs ZIP64
 MAX_CELL = 32_767  # Excel's, in UTF-16. The rest goes to the sheet CONTINUED, in numbered pieces.
 PIECE = 16_000
 CONTINUED = "continued"
 CONTINUATION = re.compile(rf"… \[{CONTINUED}: (\d+)\]\Z")
 
-_FORBIDDEN = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _MAX_HEIGHT = 409  # points
-_TEXT, _WRAPPED, _HEADER = 1, 2, 3  # styles, as `_package` numbers them
-_OPENING = (
-    '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>'
-    '<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetViews>'
-    '<sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>'
-    "</sheetView></sheetViews>"
-)
+_ZIP_START = b"PK"
 
 
 @dataclass(frozen=True)
@@ -43,40 +33,21 @@ def further_sheet(title: str, number: int) -> str:
 
 
 def workbook_chunks(sheets: Iterable[Sheet]) -> Iterator[bytes]:
-    sent, titles = _Outlet(), list[str]()
-    with (
-        _Overflow() as overflow,
-        zipfile.ZipFile(sent, "w", zipfile.ZIP_DEFLATED, compresslevel=2) as package,
-    ):
-        for sheet in chain(sheets, overflow.sheets()):
-            rows = iter(sheet.rows)
-            header, ahead = next(rows), list(islice(rows, 1))
-            for number in count():
-                titles.append(further_sheet(sheet.title, number))
-                with package.open(f"xl/worksheets/sheet{len(titles)}.xml", "w") as part:
-                    for xml in _sheet_xml(sheet, header, chain(ahead, rows), overflow):
-                        part.write(xml.encode())
-                        yield from sent.take()
-                if not (ahead := list(islice(rows, 1))):
-                    break
-        for name, content in _package(titles):
-            package.writestr(name, content)
-    yield from sent.take()
+    from xlsxwriter import Workbook
 
-
-class _Outlet(io.RawIOBase):
-    """A file that cannot seek, and keeps what was written only until it is taken."""
-
-    def __init__(self) -> None:
-        self._written: list[bytes] = []
-
-    def write(self, data: bytes) -> int:  # type: ignore[override]
-        self._written.append(data)
-        return len(data)
-
-    def take(self) -> Iterator[bytes]:
-        written, self._written = self._written, []
-        return filter(None, written)
+    yield _ZIP_START  # the rest comes after the last row, and a browser shows no download before a byte
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as file, _Overflow() as overflow:
+        with Workbook(file, {"constant_memory": True, "use_zip64": True, "tmpdir": folder}) as workbook:
+            for sheet in chain(sheets, overflow.sheets()):
+                rows = iter(sheet.rows)
+                header, ahead = next(rows), list(islice(rows, 1))
+                for number in count():
+                    part = chain([header], islice(chain(ahead, rows), MAX_ROWS - 1))
+                    _write_sheet(workbook, further_sheet(sheet.title, number), sheet, part, overflow)
+                    if not (ahead := list(islice(rows, 1))):
+                        break
+        file.seek(len(_ZIP_START))
+        yield from iter(lambda: file.read(2**16), b"")
 
 
 class _Overflow:
@@ -107,72 +78,37 @@ class _Overflow:
             yield Sheet(CONTINUED, chain([["number", "piece"]], pieces))  # type: ignore[arg-type]
 
 
-def _sheet_xml(
-    sheet: Sheet, header: Sequence[Cell], rows: Iterator[Sequence[Cell]], overflow: _Overflow
-) -> Iterator[str]:
-    """As many rows as a sheet holds."""
-    from openpyxl.utils import get_column_letter  # slow to import, and seldom needed
-
-    letters = list(map(get_column_letter, range(1, len(header) + 1)))
-    style = _WRAPPED if sheet.widths else _TEXT
-    columns = (
-        f'<col min="{place}" max="{place}" width="{width}" customWidth="1" style="{style}"/>'
-        for place, width in enumerate(sheet.widths or [18] * len(header), 1)
-    )
-    yield f"{_OPENING}<cols>{''.join(columns)}</cols><sheetData>"
-    size = number = 0
-    for number, row in enumerate(chain([header], rows), 1):
-        text_style = style if number > 1 else _HEADER
-        cells = [
-            f'<c r="{letter}{number}" s="{text_style}" t="inlineStr"><is><t xml:space="preserve">'
-            f"{_escaped(overflow.fit(cell))}</t></is></c>"
-            if isinstance(cell, str)
-            else f'<c r="{letter}{number}"><v>{cell}</v></c>'
-            for letter, cell in zip(letters, row, strict=False)
-            if cell is not None and cell != ""
-        ]
-        yield (xml := f'<row r="{number}"{_height(row, sheet.widths)}>{"".join(cells)}</row>')
-        size += 3 * len(xml)
-        if number == MAX_ROWS or size > MAX_SHEET_BYTES:
-            break
-    # A list only offers: several labels can still be typed into one cell.
-    lists = "".join(
-        f'<dataValidation type="list" allowBlank="1" sqref="{letters[place]}2:{letters[place]}{number}">'
-        f"<formula1>{escape(source)}</formula1></dataValidation>"
-        for place, source in sheet.choices.items()
-    )
-    yield f"</sheetData>{lists and f'<dataValidations>{lists}</dataValidations>'}</worksheet>"
+def _write_sheet(
+    workbook: Any, title: str, sheet: Sheet, rows: Iterator[Sequence[Cell]], overflow: _Overflow
+) -> None:
+    wrapping = {"text_wrap": True, "valign": "top"} if sheet.widths else {}
+    bold, plain = (workbook.add_format({"num_format": "@", **more}) for more in ({"bold": True}, wrapping))
+    written, header, number = workbook.add_worksheet(title), next(rows), 0
+    written.freeze_panes(1, 0)
+    for place, width in enumerate(sheet.widths or [18] * len(header)):
+        written.set_column(place, place, width, plain)
+    for number, row in enumerate(chain([header], rows)):
+        if sheet.widths:
+            written.set_row(number, _height(row, sheet.widths))
+        for place, cell in enumerate(row):
+            if isinstance(cell, str) and cell.startswith("<r>"):  # XlsxWriter would take it for its own XML
+                written.write_rich_string(number, place, "<", "r", overflow.fit(cell)[2:], plain)
+            elif isinstance(cell, str) and cell:
+                written.write_string(number, place, overflow.fit(cell), plain if number else bold)
+            elif cell is not None and cell != "":
+                written.write_number(number, place, cell)
+    for place, source in sheet.choices.items():
+        # A list only offers: several labels can still be typed into one cell.
+        written.data_validation(
+            1, place, number, place, {"validate": "list", "source": source, "show_error": False}
+        )
 
 
-def _height(row: Sequence[Cell], widths: Sequence[int]) -> str:
-    """An attribute for rows that wrap, as not every spreadsheet fits them. Chinese is twice as wide."""
+def _height(row: Sequence[Cell], widths: Sequence[int]) -> int:
+    """For rows that wrap, as not every spreadsheet fits them. Chinese is twice as wide."""
     lines = [
         sum(1 + (len(line) + len(line.encode())) * 6 // (10 * width) for line in cell.split("\n"))
         for cell, width in zip(row, widths, strict=False)
         if isinstance(cell, str)
     ]
-    return f' ht="{min(_MAX_HEIGHT, 16 * max(lines) + 6)}" customHeight="1"' if lines else ""
-
-
-def _escaped(text: str) -> str:
-    return _FORBIDDEN.sub(lambda character: f"_x{ord(character[0]):04X}_", escape(text))
-
-
-def _package(titles: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-    """All but the sheets, from an empty workbook."""
-    from openpyxl import Workbook
-    from openpyxl.styles import Alignment, Font
-
-    workbook, saved = Workbook(), io.BytesIO()
-    first = workbook.worksheets[0]
-    first.title = titles[0]
-    for title in titles[1:]:
-        workbook.create_sheet(title)
-    for style in _TEXT, _WRAPPED, _HEADER:
-        first.cell(style, 1).number_format = "@"
-    first.cell(_WRAPPED, 1).alignment = Alignment(wrap_text=True, vertical="top")
-    first.cell(_HEADER, 1).font = Font(name="Calibri", size=11, bold=True)
-    workbook.save(saved)
-    with zipfile.ZipFile(saved) as package:
-        names = (name for name in package.namelist() if not name.startswith("xl/worksheets/"))
-        yield from ((name, package.read(name)) for name in names)
+    return min(_MAX_HEIGHT, 16 * max(lines, default=1) + 6)

@@ -12,10 +12,10 @@ from annotation.codebooks import reshaping
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import queue, rounds
 from annotation.coding.models import Answer, Decision, Item, Lease, Queue, Reason
-from annotation.exchange import importer
+from annotation.exchange import importer, workbooks
 from annotation.review.decisions import decide
 from policyhub.core import spreadsheets
-from policyhub.core.downloads import FORMATS
+from policyhub.core.downloads import FORMATS, table_chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.models import User
 from tests.running import policyhub
@@ -269,3 +269,11 @@ def test_a_workbook_keeps_excels_limits_and_holds_no_formula(project, monkeypatc
     cells = [cell for sheet in workbook for row in sheet for cell in row]
     assert "f" not in {cell.data_type for cell in cells}
     assert max(len(str(cell.value).encode("utf-16-le")) for cell in cells) <= 2 * 32_767
+
+
+@pytest.mark.parametrize(
+    "text", ["<r><t>x</t></r>", "<r>&</r>", "<r>", "_x0041_ \x07 &amp;", "http://a.example"]
+)
+def test_markup_in_a_text_is_text_in_a_workbook(text):
+    data = b"".join(table_chunks("xlsx", [["text"], [text]]))
+    assert list(workbooks.table_lines(workbooks.open_sheets(data), "table"))[1] == (2, [text])
