@@ -103,8 +103,10 @@ def _of_label(old: Tree, tree: Tree, node: Node) -> Iterator[Difference]:
     if label.pk not in old.position:
         if label.pk in old.labels:
             yield {"kind": "restored", "name": name}
-        elif label.split_from_id in old.labels and label.split_from_id != label.parent_id:
-            yield {"kind": "part", "name": name, "was": format_path(old.path_of(label.split_from_id))}
+        elif (whole := label.split_from_id) in old.labels and tree.labels[
+            whole
+        ].recalled_at == label.revision:
+            yield {"kind": "part", "name": name, "was": format_path(old.path_of(whole))}
         else:
             yield {"kind": "added", "name": name}
         return

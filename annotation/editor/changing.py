@@ -50,6 +50,7 @@ def sections(scheme: Scheme) -> list[dict[str, Any]]:
             "tree": tree,
             "rules": history.rules_in_words(tree.dimension),
             "has_codes": any(node.label.code for node in tree.nodes),
+            "has_texts": any(node.label.definition or node.label.examples for node in tree.nodes),
             "rows": [(node, None) for node in tree.nodes],
             "retired": [
                 (label, format_path(tree.path_of(pk)), tree.today([pk]) and tree.format([pk]))

@@ -4,8 +4,8 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, Q, TextField
@@ -31,6 +31,14 @@ class Trial:
     before: Scheme
     after: Scheme
     differences: list[history.Difference]
+
+
+class Comparison(NamedTuple):
+    """An answer or a decision, before and after."""
+
+    reads_otherwise: bool
+    differs: bool  # also in which labels it has judged
+    gist: object  # all that matters of it where it is its unit's only one
 
 
 def attempt(
@@ -61,7 +69,7 @@ def attempt(
 def effects(codebook: Codebook, trial: Trial) -> Counter[str]:
     """Counts `answers` and `decisions` that read differently, and units by what befalls them.
 
-    Units with the same answers fare alike, so one of each kind is derived, and only if it can be touched.
+    Units with like answers fare alike, so one of each kind is derived, and only if it can be touched.
     """
     counts: Counter[str] = Counter()
     kinds = _kinds_of_unit(codebook, trial, counts)
@@ -73,27 +81,27 @@ def effects(codebook: Codebook, trial: Trial) -> Counter[str]:
     return counts
 
 
+def _compare(trial: Trial, written: str, revision: int, imported: bool) -> Comparison:
+    choice, reads_otherwise, differs = json.loads(written), False, False
+    gist: list[object] = []
+    for old, new in zip(trial.before.trees, trial.after.trees, strict=False):
+        if (labels := choice.get(old.key)) is not None:
+            was, now = old.read(labels, revision, imported), new.read(labels, revision, imported)
+            renamed = _paths(old, was.labels) != _paths(new, now.labels)
+            reads_otherwise |= renamed or (was.stands, was.recalled) != (now.stands, now.recalled)
+            differs |= renamed or was != now
+            gist += old.key, renamed, *((it.stands, it.is_current, bool(it.recalled)) for it in (was, now))
+    return Comparison(reads_otherwise, differs, tuple(gist))
+
+
 def _kinds_of_unit(codebook: Codebook, trial: Trial, counts: Counter[str]) -> dict[int, int]:
     """How many units there are of each kind, by the item id of one. It counts the judgements on its way."""
-    pairs = list(zip(trial.before.trees, trial.after.trees, strict=False))
     everything = list(map(_constraints, trial.before.trees)) != list(map(_constraints, trial.after.trees))
-
-    @cache
-    def compare(written: str, revision: int, imported: bool) -> tuple[bool, bool]:
-        """Whether a judgement reads differently, and whether anything about it differs."""
-        choice, reads_otherwise, differs = json.loads(written), False, everything
-        for old, new in pairs:
-            if (labels := choice.get(old.key)) is not None:
-                was, now = old.read(labels, revision, imported), new.read(labels, revision, imported)
-                reads_otherwise |= (was.stands, was.recalled) != (now.stands, now.recalled)
-                reads_otherwise |= _paths(old, was.labels) != _paths(new, now.labels)
-                differs |= reads_otherwise or was != now
-        return reads_otherwise, differs
-
+    compare = cache(partial(_compare, trial))
     items = Item.objects.of(codebook)
     counted = finals.SHOWN & Q(item__in=items)
     given: dict[int, list[tuple[Any, ...]]] = defaultdict(list)
-    touched = set()
+    gists = {}  # of the units that can be touched
     for name, judgements, author in (
         ("answers", Answer.objects.filter(counted).exclude(reason__in=TESTS), "annotator"),
         ("decisions", Decision.objects.filter(counted), "reviewer"),
@@ -103,18 +111,20 @@ def _kinds_of_unit(codebook: Codebook, trial: Trial, counts: Counter[str]) -> di
         )
         for item_id, author_id, written, revision, batch_id in rows.iterator(BATCH_SIZE):
             imported = (batch_id is not None) if name == "answers" else (author_id is None)
-            reads_otherwise, differs = compare(written, revision, imported)
-            counts[name] += reads_otherwise
+            comparison = compare(written, revision, imported)
+            counts[name] += comparison.reads_otherwise
             given[item_id].append((name, author_id, written, revision, imported))
-            if differs:
-                touched.add(item_id)
+            if everything or comparison.differs:
+                gists[item_id] = name, comparison.gist
 
     wanted = dict(items.filter(answers_wanted__gt=1).values_list("pk", "answers_wanted"))
-    awaited = Counter(
-        Assignment.objects.filter(codebook=codebook, done=False, awaited=True).values_list("item", flat=True)
-    )
+    to_do = Assignment.objects.filter(codebook=codebook, done=False, awaited=True)
+    awaited = Counter(to_do.values_list("item", flat=True))
     first: dict[object, int] = {}
-    return Counter(first.setdefault((wanted.get(pk), awaited[pk], *given[pk]), pk) for pk in touched)
+    return Counter(
+        first.setdefault((wanted.get(pk), awaited[pk], *(given[pk] if given[pk][1:] else gist)), pk)
+        for pk, gist in gists.items()
+    )
 
 
 def _constraints(tree: Tree) -> object:

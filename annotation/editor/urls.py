@@ -12,6 +12,7 @@ urlpatterns = [
     path("codebook/<int:codebook_id>/revisions/", views.revisions, name="codebook-revisions"),
     path("codebook/<int:codebook_id>/import/", views.update_from_file, name="update-codebook"),
     path("codebook/<int:codebook_id>/export/", views.export, name="export-codebook"),
+    path("codebook/<int:codebook_id>/delete/", views.delete, name="delete-codebook"),
     path("codebook/dimensions/<int:dimension_id>/", views.edit_dimension, name="edit-dimension"),
     path("codebook/dimensions/<int:dimension_id>/labels/", label_views.add, name="add-labels"),
     path("codebook/labels/<int:label_id>/", label_views.edit, name="edit-label"),

@@ -26,6 +26,7 @@ from annotation.editor.changing import (
     preview_page,
     sections,
 )
+from annotation.editor.deleting import delete_codebook, has_work
 from annotation.editor.effects import final_counts
 from policyhub.core.access import Member, project_view
 from policyhub.core.database import writing
@@ -130,7 +131,26 @@ def edit_codebook(request: HttpRequest, member: Member, codebook_id: int) -> Htt
         codebook,
         editor_forms.EditCodebookForm(posted(request), initial=forms.model_to_dict(codebook)),
         partial(editing.describe_codebook, codebook, member.user),
+        template="codebooks/settings.html",
         heading=_("Edit %s") % codebook.name,
+        deletable=None if has_work(codebook) else codebook,
+    )
+
+
+@project_view(Role.MANAGER)
+def delete(request: HttpRequest, member: Member, codebook_id: int) -> HttpResponse:
+    codebook = own_codebook(member, codebook_id)
+    form = forms.Form(posted(request))
+    if form.is_valid():
+        with refusals_shown_in(form):
+            delete_codebook(codebook)
+            return redirect("codebook", member.project.name)
+    words = {
+        "heading": _("Delete %s") % codebook.name,
+        "note": _("Its labels and revisions are deleted for good. To keep a copy, download it first."),
+    }
+    return TemplateResponse(
+        request, "codebooks/form.html", {"form": form, "back": address_of(codebook), **words}
     )
 
 

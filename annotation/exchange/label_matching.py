@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 
 from django.utils.translation import gettext as _
 
@@ -12,6 +13,7 @@ from annotation.codebooks.lookup import find_codebook
 from annotation.codebooks.models import Dimension
 from annotation.codebooks.names import Names
 from annotation.codebooks.scheme import MAIN_DIMENSION, Choice, Scheme, Tree
+from annotation.coding.models import Answer, Decision
 from annotation.corpus.models import Import
 from annotation.corpus.text import fold
 from annotation.exchange.lines import refusals_naming, refuse_row
@@ -148,7 +150,16 @@ class LabelMatcher:
         for cell in self._cells[column]:
             with self._at(column, cell):
                 label_ids = [_look_up(names, path, tree) for path in paths.parse_cell(cell) or []]
-                self._label_ids[column, cell] = tree.checked(label_ids, former_leaves=True)
+                parents = {pk for pk in label_ids if not tree.is_choosable(tree.node(pk))}
+                were_chosen = bool(parents) and parents <= set(tree.today(self._ever_chosen))
+                self._label_ids[column, cell] = tree.checked(label_ids, former_leaves=were_chosen)
+
+    @cached_property
+    def _ever_chosen(self) -> set[int]:
+        """An export has these, even where they have since got children."""
+        stored = (kind.objects.filter(item__codebook=self.codebook) for kind in (Answer, Decision))
+        choices = (choice for rows in stored for choice in rows.values_list("labels", flat=True).distinct())
+        return {pk for choice in choices for label_ids in choice.values() for pk in label_ids}
 
     @contextmanager
     def _at(self, column: str, cell: str) -> Iterator[None]:

@@ -225,3 +225,13 @@ def test_an_import_adds_labels_to_a_persons_dimension_but_keeps_its_rules(projec
     editing.describe_codebook(codebook_of(project), cast.manager, "Fixed", grows_by_import=False)
     with pytest.raises(Refusal, match="“C” is not in"):
         load(project, "text,labels\nz,C")
+
+
+def test_a_table_may_name_a_parent_alone_only_if_it_was_chosen_as_a_leaf(project, cast):
+    codebook = write_codebook(project, cast.manager)
+    load(project, "id,text,labels\n1,x,A")
+    editing.add_labels(codebook.dimensions.get(), cast.manager, [("A", "a"), ("B", "b")])
+    load(project, "id,text,labels\n1,x,A")
+    assert waiting(project) == ["1"]
+    with pytest.raises(Refusal, match="“B” cannot be chosen alone"):
+        load(project, "text,labels\ny,B")

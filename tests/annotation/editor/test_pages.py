@@ -110,7 +110,7 @@ def test_reviewers_see_counts_and_annotators_do_not(client, project, cast):
     client.force_login(cast.reviewer)
     assert "Final answers A 2 a 2 b 1" in words(client.get(at("codebook")))
     client.force_login(cast.ann)
-    assert words(client.get(at("codebook"))).endswith("Definition A a b")
+    assert words(client.get(at("codebook"))).endswith("Name A a b")
 
 
 def test_a_file_makes_a_codebook_after_its_preview(client, project):
@@ -148,3 +148,17 @@ def test_the_pages_queries_do_not_grow_with_the_labels(client, project, cast, dj
     for address in at("codebook"), at("edit-label", label(project, "Other").pk):
         with django_assert_max_num_queries(10):
             assert client.get(address).status_code == 200
+
+
+def test_only_a_codebook_that_nobody_has_worked_with_is_deleted(client, project, cast):
+    load(project, "text,labels\nx,A")
+    used = codebook_of(project)
+    unused = write_codebook(project, cast.manager)
+    editing.add_dimension(unused, cast.manager, "actor", [("State", "City")])
+    assert ["Delete" in words(client.get(at("edit-codebook", it.pk))) for it in (used, unused)] == [
+        False,
+        True,
+    ]
+    assert "cannot be deleted" in words(client.post(at("delete-codebook", used.pk)))
+    client.post(at("delete-codebook", unused.pk))
+    assert (settled(project), exported(project, "labels")) == (used, ["A"])
