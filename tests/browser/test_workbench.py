@@ -112,6 +112,14 @@ def test_in_reading_order_the_neighbours_and_the_document_are_a_key_away(bench, 
     expect(chosen(bench)).to_have_count(0)
 
 
+def test_a_long_text_is_shown_whole_and_scrolls_by_key(page, home):
+    text = "𠮷祥。" * 3000
+    open_bench(page, home, [["text"], [text]], SHEET)
+    expect(page.locator("#text")).to_have_text(text)
+    page.keyboard.press("PageDown")
+    assert page.evaluate("document.getElementById('unit').scrollTop") > 0
+
+
 def test_keys_of_an_input_method_choose_and_send_nothing(bench, home):
     device, item = bench.context.new_cdp_session(bench), item_on(bench)
 

@@ -19,7 +19,7 @@ export function searchable(lineage) {
         .map((word, place) => ({ forms: word.split("/"), opens: !place, own: depth === lineage.length - 1 })),
     );
   const { code, name } = lineage.at(-1);
-  return { paths: [pathIn(0), pathIn(1)], code: fold(code), name: fold(name) };
+  return { paths: [pathIn(0), pathIn(1)], code: fold(code), name: fold(name), depth: lineage.length };
 }
 
 function costOfPath(letters, words) {
@@ -66,8 +66,10 @@ function cost(typed, label) {
 
 // Of pairs of anything and its `searchable`, those that fit: the best first.
 export function bestMatches(typed, candidates) {
-  const priced = candidates.map(([found, label]) => ({ found, price: cost(typed, label) })).filter(({ price }) => price < Infinity);
-  priced.sort((a, b) => a.price - b.price);
+  const priced = candidates
+    .map(([found, label]) => ({ found, price: cost(typed, label), depth: label.depth }))
+    .filter(({ price }) => price < Infinity);
+  priced.sort((a, b) => a.price - b.price || a.depth - b.depth);
   const near = priced.filter(({ price }) => price < Math.max(priced[0].price, 0) + FAR_BEHIND);
   return near.slice(0, SHOWN).map(({ found }) => found);
 }

@@ -3,6 +3,7 @@
 import { element, fill, make } from "./page.js";
 import { call } from "./server.js";
 
+const FIRST_SCREENS = /^.{0,2000}/su;
 const FIELD_LENGTH = 200;
 
 const neighbours = new Map(); // by item: promises, asked for ahead of their unit
@@ -26,12 +27,19 @@ function fit() {
   box.scrollTop = text.offsetTop - box.clientHeight / 2;
 }
 
+// A whole document is slow to lay out, so its start is painted first.
+function showText(text) {
+  const start = new Text(text.match(FIRST_SCREENS)[0]);
+  element("text").replaceChildren(start);
+  if (start.length < text.length) requestAnimationFrame(() => setTimeout(() => start.after(text.slice(start.length)), 20));
+}
+
 export function showUnit(next) {
   unit = next;
   element("number").textContent = unit.number;
   element("document-title").textContent = unit.title === unit.text ? "" : unit.title;
   element("headings").replaceChildren(...unit.headings.map((heading) => make("li", heading)));
-  element("text").textContent = unit.text;
+  showText(unit.text);
   element("metadata").replaceChildren(
     ...unit.metadata.map(([name, value]) => {
       const pair = make("div", "");
