@@ -32,6 +32,8 @@ bench: .venv/dev-$(EXTRAS)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 	$(BIN)/python -m benchmarks.splitting
 	$(BIN)/python -m benchmarks.documents
+	$(BIN)/python -m benchmarks.agreement
+	$(BIN)/python -m benchmarks.team
 	$(BIN)/python -m benchmarks.loop
 
 # Collects the interface's strings for translation. It needs GNU gettext.

@@ -2,7 +2,7 @@
 
 from annotation.codebooks import sheets
 from annotation.codebooks.scheme import scheme_of
-from annotation.coding.models import Item, Queue
+from annotation.coding.models import Item
 from annotation.editor import files
 from annotation.review.decisions import decide
 from policyhub.core.downloads import table_chunks
@@ -25,9 +25,8 @@ def label(project, full_name):
 
 
 def settled(project):
-    """The codebook, once its queue is up to date. Nothing is labelled twice by chance."""
+    """The codebook, once its queue is up to date."""
     run_waiting_jobs()
-    Queue.objects.update(double_percent=0)
     return codebook_of(project)
 
 

@@ -5,6 +5,7 @@ import pytest
 from django.conf import settings
 
 from annotation.codebooks.scheme import cached_scheme
+from annotation.coding.models import Queue
 from policyhub.core.models import Membership, Project, Role, User
 
 
@@ -15,6 +16,12 @@ def _fresh_state():
     for folder in "models", "broker":
         shutil.rmtree(settings.HOME / folder, ignore_errors=True)
     (settings.HOME / "broker" / "control").mkdir(parents=True)
+
+
+@pytest.fixture(autouse=True)
+def _no_double_coding(monkeypatch):
+    """Unless a test asks for it, as chance would decide which units are final."""
+    monkeypatch.setattr(Queue._meta.get_field("double_percent"), "_get_default", lambda: 0)
 
 
 @pytest.fixture

@@ -12,7 +12,6 @@ from annotation.codebooks.lookup import find_codebook, units_of
 from annotation.codebooks.paths import parse_outline
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import answers, queue
-from annotation.coding.models import Queue
 from annotation.exchange import batches
 from annotation.exchange.answer_export import AnswerTable
 from annotation.exchange.importing import request_import
@@ -60,7 +59,6 @@ def codebook_of(project, name=None):
 
 def write_codebook(project, author, outline="A\nB\nC", name="Topics", scope="passages", **rules):
     codebook = editing.create_codebook(project, author, name, scope, "topic", parse_outline(outline), **rules)
-    Queue.objects.filter(pk=codebook.pk).update(double_percent=0)  # chance would decide what is final
     run_waiting_jobs()
     return codebook
 

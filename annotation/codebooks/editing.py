@@ -154,10 +154,6 @@ def create_from_starter(project: Project, author: User, starter: str, scope: str
     return create_from_sheet(project, author, sheet, str(chosen.name), scope or chosen.scope)
 
 
-def create_instruments_codebook(project: Project, author: User) -> Codebook:
-    return create_from_starter(project, author, "instruments")
-
-
 def describe_codebook(codebook: Codebook, author: User, name: str, grows_by_import: bool) -> None:
     with _revising(codebook, author, "describe-codebook") as differences:
         if name != codebook.name:

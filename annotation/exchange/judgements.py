@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from annotation.codebooks.models import Codebook
-from annotation.codebooks.scheme import Choice, Scheme
+from annotation.codebooks.scheme import Choice, Scheme, Tree
 from annotation.coding import plan
 from annotation.coding.finals import stored_finals
 from annotation.coding.models import (
@@ -53,6 +53,11 @@ class Earlier(NamedTuple):
     served: Served
 
 
+def _same(tree: Tree, stored: list[int] | None, labels: list[int]) -> bool:
+    """Under today's codebook. Labels that are all retired are not "none applies"."""
+    return stored is not None and bool(stored) == bool(labels) and tree.today(stored) == tree.today(labels)
+
+
 def write_decisions(batch: Import, scheme: Scheme, given: Sequence[tuple[int, Choice]]) -> Counter[str]:
     """`given` holds item ids with their labels. Counts `decisions` written and `overruled` ones."""
     finals = stored_finals([item_id for item_id, _choice in given])
@@ -65,18 +70,18 @@ def write_decisions(batch: Import, scheme: Scheme, given: Sequence[tuple[int, Ch
     )
     by_members = set(answers.values_list("item", flat=True))
     rows, overruled = [], 0
+    trees = {tree.key: tree for tree in scheme.trees}
     for item_id, choice in given:
         news = {}
         for key, labels in choice.items():
             final = finals[item_id].get(int(key))
             # Neither the same file nor an export of the team's own answers says anything new. As a
             # decision it would undo later work, and turn "not judged for a newer label" into "no".
-            echoes_the_team = (
-                final and final.labels == labels and (not final.imported or item_id in by_members)
-            )
+            is_final = final is not None and _same(trees[key], final.labels, labels)
+            echoes_the_team = final and is_final and (not final.imported or item_id in by_members)
             if final and final.source == FinalAnswer.Source.REVIEWER:
-                overruled += final.labels != labels
-            elif not echoes_the_team and last_imported[item_id].get(key) != labels:
+                overruled += not is_final
+            elif not echoes_the_team and not _same(trees[key], last_imported[item_id].get(key), labels):
                 news[key] = labels
         if news:
             last_imported[item_id] |= news  # an export of answers tells of it in each coder's row
@@ -161,12 +166,7 @@ class AnswerWriter:
 
     def _repeats(self, choice: Choice, earlier: Sequence[Earlier]) -> bool:
         said = {key: labels for each in earlier for key, labels in each.labels.items()}
-        return all(
-            key in said
-            and bool(said[key]) == bool(labels)  # labels that are all retired are not "none applies"
-            and self._trees[key].today(said[key]) == self._trees[key].today(labels)
-            for key, labels in choice.items()
-        )
+        return all(_same(self._trees[key], said.get(key), labels) for key, labels in choice.items())
 
 
 def _timing(about: Mapping[str, str]) -> dict[str, Any]:

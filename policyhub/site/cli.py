@@ -144,7 +144,7 @@ def report(**arguments: Any) -> None:
 @json_option
 def agreement(project: str, **arguments: Any) -> None:
     """Print how far the annotators' independent first answers agree."""
-    found = commands()._project(project)
+    found = commands().find_project(project)
     from policyhub.site import agreement_command
 
     agreement_command.show(found, **arguments)

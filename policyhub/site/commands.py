@@ -86,7 +86,7 @@ def train(
 ) -> None:
     if encoder or epochs:
         raise Refusal(f"The {recipe} recipe is TF-IDF in one step, so it takes no --encoder and no --epochs.")
-    target = require_codebook(_project(project), codebook)
+    target = require_codebook(find_project(project), codebook)
     if dimension:  # all are trained together, but a wrong name should not pass
         scheme_of(target).pick(dimension)
     message = _run(request_training(target, seed, send=False))
@@ -105,7 +105,7 @@ def export(
         raise Refusal(f"There is no folder {out.parent}.")
     if answers and any(wanted.values()):
         raise Refusal("--answers has no predictions, so it takes no --main-label and no --probabilities.")
-    source = _project(project)
+    source = find_project(project)
     chosen = require_codebook(source, codebook) if answers else find_codebook(source, codebook)
     units = units_of(source, chosen)
     if answers and chosen:
@@ -125,7 +125,7 @@ def export(
 def report_shares(project: str, by: str | None, codebook: str, dimension: str, as_json: bool) -> None:
     from analytics.shares import shares_report
 
-    chosen = require_codebook(_project(project), codebook)
+    chosen = require_codebook(find_project(project), codebook)
     report = shares_report(chosen, scheme_of(chosen).pick(dimension), by)
     rows = report.rows()
     if as_json:
@@ -157,7 +157,7 @@ def set_password(username: str, password: str) -> None:
     click.echo("The password is changed.")
 
 
-def _project(name: str) -> Project:
+def find_project(name: str) -> Project:
     project = Project.objects.filter(name__iexact=name).first()
     if project is None:
         known = ", ".join(Project.objects.order_by("name").values_list("name", flat=True))

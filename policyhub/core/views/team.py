@@ -40,7 +40,6 @@ def remove(request: HttpRequest, member: Member, membership_id: int) -> HttpResp
 
 
 @project_view(Role.MANAGER)
-@require_POST
 def reset_password(request: HttpRequest, member: Member, membership_id: int) -> HttpResponse:
     """For administrators alone: an account may open other projects than a manager's own."""
     user = get_object_or_404(member.project.memberships, pk=membership_id).user

@@ -5,7 +5,7 @@ from importlib.resources import files
 from django.core.files.base import ContentFile
 from django.utils.translation import gettext as _
 
-from annotation.codebooks.editing import create_instruments_codebook
+from annotation.codebooks.editing import create_from_starter
 from annotation.exchange import batches
 from annotation.exchange.importing import request_import
 from annotation.exchange.options import Options
@@ -22,7 +22,7 @@ def make_sample_project(author: User) -> Project:
         while Project.objects.filter(name__iexact=name).exists():
             name += "-1"
         project = Project.objects.create(name=name, title=_("Sample: policy instruments"), is_sample=True)
-        create_instruments_codebook(project, author)
+        create_from_starter(project, author, "instruments")
         units = ContentFile(files(__name__).joinpath("units.csv").read_bytes(), name="invented-units.csv")
         request_import(batches.store(project, author, [units], Options()))
     return project

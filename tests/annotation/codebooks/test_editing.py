@@ -69,7 +69,7 @@ def test_starters_come_in_both_languages(project, cast, starter, sizes, rules, s
 
 
 def test_each_instrument_has_an_example_and_its_sides_colour_and_other_stands_alone(project, cast):
-    [tree] = scheme_of(editing.create_instruments_codebook(project, cast.manager)).trees
+    [tree] = scheme_of(editing.create_from_starter(project, cast.manager, "instruments")).trees
     assert all(len(node.label.examples) == node.is_leaf for node in tree.nodes)
     assert len({(node.path[0], node.label.colour) for node in tree.nodes}) == 4
     assert [node.full_name for node in tree.nodes if node.label.exclusive] == ["Other"]

@@ -240,3 +240,13 @@ def test_a_table_finds_labels_by_code_and_by_former_names_and_places(reshaped):
 def test_a_table_with_a_retired_label_is_refused_by_row(reshaped, cell):
     with pytest.raises(Refusal, match=r"Row 3: “S.*” is retired"):
         load(reshaped, f"text,labels\nx,Q > d\ny,{cell}")
+
+
+def test_an_old_file_says_nothing_new_after_a_merge(project, cast):
+    content = "id,text,labels\n1,x,A\n2,y,B"
+    load(project, content)
+    reshaping.merge(label(project, "A"), cast.manager, label(project, "B"))
+    editing.add_labels(tree_of(project).dimension, cast.manager, [("C",)])
+    assert waiting(project) == ["1", "2"]
+    load(project, content)
+    assert waiting(project) == ["1", "2"]

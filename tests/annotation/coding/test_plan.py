@@ -57,6 +57,7 @@ def test_by_default_two_annotators_label_a_tenth_twice_and_blind(project, cast):
     load(project, "text,labels\nfirst,A")
     load(project, plain_units(100))
     codebook = codebook_of(project)
+    Queue.objects.update(double_percent=Queue._meta.get_field("double_percent").default)
     queue.publish_ranking(
         codebook, 1, [(pk, choice(codebook, "A")) for pk in Item.objects.values_list("pk", flat=True)]
     )

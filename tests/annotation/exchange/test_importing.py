@@ -153,7 +153,7 @@ def test_a_persons_codebook_keeps_its_rules(project, cast, columns, cell, cause)
 
 
 def test_a_persons_labels_are_known_by_their_last_or_second_name(project, cast):
-    editing.create_instruments_codebook(project, cast.manager)
+    editing.create_from_starter(project, cast.manager, "instruments")
     load(project, "text,labels\nx,供给型 > 资金投入\ny,talent|法规管制")
     assert exported(project, "labels") == [
         "Supply > Fund support",

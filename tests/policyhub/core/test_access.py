@@ -7,17 +7,22 @@ from django.urls import reverse
 
 from annotation.codebooks.models import Label
 from annotation.coding.models import Item
+from policyhub.core.models import User
 from policyhub.site import urls
 from tests.steps import codebook_of, load, table, train
 
 ROLES = ["ann", "reviewer", "manager", "admin"]
 LEAST_ROLE = {
-    "ann": "project workbench codebook api-next api-answer api-skip api-restore-skipped",
-    "reviewer": "units unit documents document report jobs",
-    "manager": "upload import new-codebook instruments-codebook add-dimension add-labels edit-label "
-    "model train export cancel-job retry-job team remove-member original send-to-queue "
-    "change-documents export-documents change-document document-metadata split-unit "
-    "harvests harvest run-harvest copy-harvest",
+    "ann": "project workbench codebook codebook-revisions export-codebook api-next api-answer api-skip "
+    "api-flag api-restore-skipped api-put-down api-earlier api-neighbours api-document api-progress",
+    "reviewer": "units unit unseal-unit adjudicate agreement differing-units documents document report jobs",
+    "manager": "upload import new-codebook starter-codebook import-codebook edit-codebook update-codebook "
+    "delete-codebook add-dimension edit-dimension add-labels edit-label move-label merge-label split-label "
+    "retire-label restore-label model train export cancel-job retry-job team remove-member original "
+    "send-to-queue change-documents export-documents change-document document-metadata split-unit "
+    "harvests harvest run-harvest copy-harvest progress check-unit rounds round close-round "
+    "new-reading-round new-calibrate-round new-relabel-round new-repeat-round",
+    "admin": "reset-password",
 }
 PROJECT_ROUTES = {route: role for role, routes in LEAST_ROLE.items() for route in routes.split()}
 PATTERNS = {
@@ -51,6 +56,9 @@ def address(route, project, ids_from=None):
         "unit_id": source.units.first().pk,
         "original_id": source.imports.first().originals.get().pk,
         "harvest_id": (source.harvests.first() or source.harvests.create(title=SCRIPT, options={})).pk,
+        "round_id": codebook.rounds.get_or_create(number=2, kind="reading", author=User.objects.first())[
+            0
+        ].pk,
         "job_id": source.jobs.first().pk,
         "membership_id": source.memberships.last().pk,
     }
@@ -93,7 +101,7 @@ def test_no_id_crosses_from_another_project(client, project, cast):
     crossed = {address(route, cast.other, project) for route in PATTERNS}
     crossed -= {address(route, cast.other) for route in PATTERNS}
     crossed.add(f"/projects/other/export/?download&codebook={codebook_of(project).pk}")
-    assert len(crossed) == 22
+    assert len(crossed) == 45
     assert {client.post(path).status_code for path in crossed} == {404}
 
 
@@ -128,6 +136,11 @@ def test_no_pages_query_count_grows_with_the_units(client, project, cast):
             "jobs",
             "model",
             "upload",
+            "codebook",
+            "unit",
+            "agreement",
+            "rounds",
+            "progress",
         ):
             path = address(route, project)
             client.get(path)

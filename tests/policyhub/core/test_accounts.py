@@ -76,9 +76,9 @@ def test_only_an_administrator_resets_a_password_and_the_old_sign_in_ends(client
     address, elsewhere = f"{TEAM}{cast.ann.memberships.get().pk}/password/", Client()
     elsewhere.force_login(cast.ann)
     client.force_login(cast.manager)
-    assert client.post(address).status_code == 403
+    assert client.get(address).status_code == 403
     client.force_login(cast.admin)
-    [link] = invitations(client.post(address))
+    [link] = invitations(client.get(address))
     client.logout()
     assert elsewhere.get("/").status_code == 200
     client.post(client.get(link).url, {"new_password1": PASSWORD, "new_password2": PASSWORD})
