@@ -142,8 +142,10 @@ class Picker:
         return items.filter(HAS_FREE_PLACE, self._is_open_to_them()).first()
 
     def _sent(self) -> Pick | None:
-        sent = Item.objects.filter(codebook=self.codebook, sending__isnull=False, draw__ready=True)
-        item = self._first(sent.order_by("sending", "unit"))
+        sent = Item.objects.filter(HAS_FREE_PLACE, codebook=self.codebook, sending__isnull=False)
+        if not sent.exists():  # the usual case, and far quicker to ask
+            return None
+        item = self._first(sent.filter(draw__ready=True).order_by("sending", "unit"))
         return Pick(item.pk, is_untouched(item), reason_for(item)) if item else None
 
     def _ranked(self) -> Pick | None:

@@ -41,7 +41,7 @@ def is_double_due(queue: Queue, annotator: User) -> bool:
         return False
     if labellers(queue.codebook).exclude(pk=annotator.pk).exists():
         return True
-    queue.double_credit = -queue.double_percent / 100  # nothing is owed for the time spent alone
+    queue.double_credit -= 1  # nothing is owed for the time spent alone
     return False
 
 
