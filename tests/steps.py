@@ -75,8 +75,12 @@ def submit(codebook, user, item_id, labels, key=None):
     )
 
 
+def take_next(codebook, user):
+    return next(iter(queue.take(codebook, user, 1)), None)
+
+
 def answer_next(codebook, user, *names):
-    lease = queue.take_next(codebook, user)
+    lease = take_next(codebook, user)
     submit(codebook, user, lease.item_id, choice(codebook, *names))
     return lease
 

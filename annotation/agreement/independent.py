@@ -7,13 +7,13 @@ from datetime import datetime
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import Case, Q, TextField, When
+from django.db.models import Case, Exists, OuterRef, Q, TextField, When
 from django.db.models.functions import Cast
 
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Meaning, Tree
 from annotation.coding.finals import SHOWN
-from annotation.coding.models import ORDINARY_ROUND, TESTS, Answer, Item, Reason
+from annotation.coding.models import ORDINARY_ROUND, TESTS, Answer, Decision, Item, Reason
 
 DEPENDENT = {*TESTS, Reason.SEEN}
 
@@ -23,10 +23,10 @@ class First(NamedTuple):
     person: int
     labels: tuple[int, ...]  # in today's ids
     unjudged: frozenset[int]
-    round: int
-    given_at: datetime | None  # an import does not say
-    suggested: bool  # a suggestion was in view
-    picked: bool  # the model chose the unit, for this person or another
+    round: int = ORDINARY_ROUND
+    given_at: datetime | None = None  # an import does not say
+    suggested: bool = False  # a suggestion was in view
+    picked: bool = False  # the model chose the unit, for this person or another
 
     @property
     def is_blind(self) -> bool:
@@ -41,7 +41,14 @@ class History:
 
     @cached_property
     def _rows(self) -> list[tuple[Any, ...]]:
-        answers = Answer.objects.filter(SHOWN, item__in=Item.objects.of(self.codebook)).annotate(
+        known = Decision.objects.filter(
+            Q(reviewer=OuterRef("annotator")) | Q(is_example=True),
+            item=OuterRef("item"),
+            created_at__lt=OuterRef("created_at"),
+        )
+        answers = Answer.objects.filter(
+            SHOWN, ~Exists(known), item__in=Item.objects.of(self.codebook)
+        ).annotate(
             choice=Cast("labels", TextField()),  # most repeat, and are parsed once
             given_at=Case(When(batch=None, then="created_at")),
             blind=Q(suggested__isnull=True),

@@ -19,6 +19,7 @@ from policyhub.core.models import Job, Project, User
 
 # Sent inside the transaction, with `codebook`, when a person changes what is asked or what answers mean.
 questions_changed = Signal()
+revised = Signal()  # likewise for any revision, and with the scheme `before` it
 
 
 def corpus_lock(project: Project) -> str:
@@ -34,12 +35,15 @@ def discard_hidden(project: Project) -> None:
     project.codebooks.filter(revision=0).delete()
 
 
-def publish_revision(codebook: Codebook, author: User | None, action: str, **details: Any) -> None:
+def publish_revision(
+    codebook: Codebook, author: User | None, action: str, before: Scheme, **details: Any
+) -> None:
     codebook.revision += 1
     codebook.save(update_fields=["revision"])
     Revision.objects.create(
         codebook=codebook, number=codebook.revision, author=author, action=action, details=details
     )
+    revised.send(Codebook, codebook=codebook, before=before)
 
 
 @contextmanager
@@ -67,7 +71,7 @@ def _recording(codebook: Codebook, author: User, action: str) -> Iterator[list[h
     refuse_shared((n for tree in after.trees for n in tree.nodes), lambda it: it.hotkey, message, "hotkey")
     differences += history.differences(before, after)
     if differences:
-        publish_revision(codebook, author, action, differences=differences)
+        publish_revision(codebook, author, action, before, differences=differences)
         if history.alters_meaning(before, after):
             Label.objects.filter(pk__in=history.regrouped(before, after)).update(regrouped_at=after.revision)
             questions_changed.send(Codebook, codebook=codebook)

@@ -114,7 +114,7 @@ def _of_label(old: Tree, tree: Tree, node: Node) -> Iterator[Difference]:
     if was.label.parent_id != label.parent_id:
         yield {"kind": "moved", "name": name, "was": was.full_name}
     elif was.label.name != label.name:
-        yield {"kind": "renamed", "name": name, "was": was.full_name}
+        yield {"kind": "renamed", "id": label.pk, "name": name, "was": was.full_name}
     if fields := [field for field in DESCRIPTION if getattr(was.label, field) != getattr(label, field)]:
         yield {"kind": "described", "name": name, "fields": fields}
 

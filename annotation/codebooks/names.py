@@ -67,15 +67,17 @@ class Names:
         above = self._today(found[-1] if found else None)
         return self._tree.node(above).path + path[len(found) :] if above else path
 
-    def candidates(self, path: Path) -> set[int]:
+    def candidates(self, path: Path, revision: int | None = None) -> set[int]:
         """By path or code; failing that, with its spaces left out, or by the last name alone.
 
-        It refuses a label that is retired, or that would lie under one.
+        It refuses a label that is retired, or that would lie under one, unless that came after `revision`.
         """
         divided = tuple(">".join(path).split(">"))
         pk = self.named(path) or self._coded(path) or self.named(divided)
         meant = {pk} if pk else self._anywhere[fold(path[0])] if len(path) == 1 else set()
         in_use = set(self._tree.today(meant))
+        if revision and not in_use:
+            in_use = {pk for pk in meant if (self._tree.labels[pk].retired_at or 0) > revision}
         for pk in [] if in_use else sorted(meant) or self._descend(path)[-1:]:
             if not self._today(pk):
                 message = _("“%s” is retired. Restore it in the codebook, or write a label that is in use.")

@@ -29,7 +29,8 @@ ROWS_NAMED = 10
 _OTHER_NAMES = {
     "dimension": "维度 维度名称",
     "code": "代码 编码 编号 代号 标签代码",
-    "label": "labels name tag path 标签 名称 标签名称 标签名 类目 类目名称 编码名称 路径",
+    "label": "labels name tag path 标签 名称 标签名称 标签名 类目 类目名称 编码名称 路径 "
+    "工具名称 政策工具 指标名称 主题名称 节点名称 code_name",
     "second_name": "english english_name translation 第二名称 第二语言名称 英文 英文名 英文名称",
     "definition": "description 定义 说明 描述 含义 释义 内涵 操作化定义",
     "examples": "example 示例 例子 举例 例句",
@@ -49,7 +50,7 @@ _LEVELS = [
     ]
     for number, numeral in enumerate("一二三四五六七八", 1)
 ]
-_LEVELS[0] += ["topic", "category", "大类", "主题", "类别"]
+_LEVELS[0] += ["topic", "category", "大类", "主题", "类别", "类型", "工具类型", "政策工具类型"]
 _LEVELS[1] += ["subtopic", "subcategory", "中类", "子类", "子主题"]
 _LEVELS[2] += ["小类"]
 # What each column name stands for: a field, or the number of a level.
@@ -157,6 +158,8 @@ class _Reader:
                     % {"first": header[first], "second": name}
                 )
         self._levels = sorted(meaning for meaning in self._places if isinstance(meaning, int))
+        if not self._levels and "label" not in self._places and "code" in self._places:
+            self._places["label"] = self._places.pop("code")  # in qualitative research, a code is a label
         if not self._levels and "label" not in self._places:
             message = _("No column is named “label”, or “level 1”, “level 2” and so on. The file has: %s")
             raise Refusal(message % ", ".join(name[:40] for name in header[:20]))

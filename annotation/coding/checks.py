@@ -11,9 +11,9 @@ _OF_ITEM = {"item": OuterRef("pk")}
 
 def candidates(codebook: Codebook) -> QuerySet[Item]:
     """Those whose answer is known in every dimension, and is not an example in the codebook."""
-    by_annotators = (FinalAnswer.Source.ANSWERS, FinalAnswer.Source.MAJORITY)
+    decided = (FinalAnswer.Source.IMPORT, FinalAnswer.Source.REVIEWER)
     return Item.objects.filter(
-        ~Exists(FinalAnswer.objects.filter(**_OF_ITEM, source__in=by_annotators)),
+        ~Exists(FinalAnswer.objects.filter(**_OF_ITEM).exclude(source__in=decided)),
         ~Exists(Decision.objects.filter(**_OF_ITEM, is_example=True)),
         codebook=codebook,
         draw__ready=True,

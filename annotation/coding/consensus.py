@@ -92,26 +92,30 @@ def _verdict(tree: Tree, rule: Rule, answers: Sequence[Given], decisions: Sequen
         cast = [vote for vote in cast if vote.given.revision > decision.given.revision]
     last = latest(cast)
     current = [vote for vote in last if vote.meaning.is_current]
-    verdict = _agreed(tree, rule, current)
+    outdated = [vote for vote in last if not vote.meaning.is_current]
+    # An answer that a change passed by does not speak for those that it recalled.
+    recalled_at = max((_recalled_at(tree, vote) for vote in outdated), default=0)
+    is_renewed = any(vote.given.revision >= recalled_at for vote in current)
+    vacancies = max(_vacancies(rule, current), 0 if is_renewed else 1)
     decided = _decided(decision) if decision and decision.meaning.stands else None
-    if verdict.final and decision:
-        return Verdict(_extended(tree, decision, verdict.final))
-    if not verdict.vacancies:
-        return verdict._replace(final=verdict.final or decided)
+    if decision and not vacancies:
+        return _after_decision(tree, rule, decision, current)
+    if not vacancies:
+        return _agreed(tree, rule, current, outdated)
 
     # What was given before the codebook changed stands for the older labels, until it is asked again.
-    outdated = [
-        vote for vote in (*last, *[decision] * bool(decision)) if vote and not vote.meaning.is_current
-    ]
+    outdated += [decision] if decision else []
     if decided or not outdated:
         earlier = Verdict(decided)
     else:
         before = latest([*last, *(vote for vote in cast if not vote.meaning.is_current)])
-        earlier = _agreed(tree, rule, [vote for vote in before if vote.meaning.stands])
-    up_to_date = {vote.given.author_id for vote in current}
+        standing = [vote for vote in before if vote.meaning.stands]
+        lost_one = any(vote.meaning.recalled for vote in before if not vote.meaning.stands)
+        earlier = Verdict() if lost_one or _vacancies(rule, standing) else _agreed(tree, rule, standing)
+    up_to_date = {vote.given.author_id for vote in current if is_renewed}
     behind = [answer.pk for answer in answers if answer.author_id not in up_to_date]
     return earlier._replace(
-        vacancies=verdict.vacancies,
+        vacancies=vacancies,
         asked_from=max(behind, default=0) + bool(answers),
         urgent=bool(current) or any(map(_is_recalled, outdated)),
     )
@@ -119,6 +123,10 @@ def _verdict(tree: Tree, rule: Rule, answers: Sequence[Given], decisions: Sequen
 
 def _is_recalled(vote: Vote) -> bool:
     return bool(vote.meaning.recalled) or not vote.meaning.stands
+
+
+def _recalled_at(tree: Tree, vote: Vote) -> int:
+    return max((tree.labels[pk].recalled_at for pk in vote.meaning.recalled), default=0)
 
 
 def _ruling(decisions: Sequence[Vote]) -> Vote | None:
@@ -131,16 +139,22 @@ def _decided(decision: Vote) -> Final:
     return decision.as_final(FinalAnswer.Source.IMPORT if imported else FinalAnswer.Source.REVIEWER)
 
 
-def _agreed(tree: Tree, rule: Rule, last: Sequence[Vote]) -> Verdict:
-    if vacancies := max(rule.wanted - len(last), rule.awaited):
-        return Verdict(vacancies=vacancies)
-    newest = max(last, key=lambda vote: (vote.given.revision, vote.given.imported))
+def _vacancies(rule: Rule, last: Sequence[Vote]) -> int:
+    return max(rule.wanted - len(last), rule.awaited)
+
+
+def _agreed(tree: Tree, rule: Rule, last: Sequence[Vote], outdated: Sequence[Vote] = ()) -> Verdict:
+    """Outdated answers keep their say on the labels that they judged."""
+    newest = max(last, key=lambda vote: (vote.given.revision, vote.given.imported, vote.given.pk))
     final = newest.as_final(FinalAnswer.Source.ANSWERS)._replace(blind=all(v.given.blind for v in last))
-    answers = [vote.meaning.labels for vote in last]
-    if len(set(answers)) == 1:
+    answers = [list(vote.meaning.labels) for vote in last]
+    for meaning in (vote.meaning for vote in outdated if vote.meaning.stands or vote.meaning.recalled):
+        answers.append(_completed(tree, meaning, final.labels) or sorted(meaning.recalled))
+    if all(labels == final.labels for labels in answers):
         return Verdict(final)
     labels = majority_of(answers) if rule.majority else None
-    if labels is None or tree.breach(labels):
+    chosen_by_them = {pk for vote in last for pk in vote.meaning.labels}
+    if labels is None or not chosen_by_them.issuperset(labels) or tree.breach(labels):
         return Verdict(disputed=True)
     return Verdict(final._replace(labels=labels, source=FinalAnswer.Source.MAJORITY))
 
@@ -154,14 +168,29 @@ def majority_of(answers: Sequence[Collection[int]]) -> list[int] | None:
     return won if won or 2 * sum(not labels for labels in answers) > len(answers) else None
 
 
-def _extended(tree: Tree, decision: Vote, answered: Final) -> Final:
-    """A decision stands for the labels that it judged; later answers settle only the others."""
-    meaning = decision.meaning
+def _completed(tree: Tree, meaning: Meaning, later: Sequence[int]) -> list[int]:
+    """An outdated answer's labels, with a later one's in place of those unjudged or recalled."""
     reopened = meaning.unjudged | meaning.recalled
-    added = [pk for pk in answered.labels if pk in reopened or meaning.recalled & set(tree.node(pk).lineage)]
+    added = [pk for pk in later if pk in reopened or meaning.recalled & set(tree.node(pk).lineage)]
     refined = reopened | {ancestor for pk in added for ancestor in tree.node(pk).lineage}
     kept = [pk for pk in meaning.labels if pk not in refined]
-    labels = sorted(kept + added) if tree.dimension.multi_label else added or kept
-    if tree.breach(labels) or (not labels and _is_recalled(decision)):
-        return answered
-    return answered._replace(labels=labels, source=_decided(decision).source)
+    if not tree.dimension.multi_label or any(tree.labels[pk].exclusive for pk in added):
+        return added or kept
+    return sorted([*(pk for pk in kept if not (added and tree.labels[pk].exclusive)), *added])
+
+
+def _after_decision(tree: Tree, rule: Rule, decision: Vote, later: Sequence[Vote]) -> Verdict:
+    """A decision stands for the labels that it judged; later answers settle, or dispute, only the others."""
+
+    def completed(vote: Vote) -> Vote:
+        labels = _completed(tree, decision.meaning, vote.meaning.labels)
+        if tree.breach(labels) or (not labels and _is_recalled(decision)):
+            return vote
+        return vote._replace(meaning=vote.meaning._replace(labels=tuple(labels)))
+
+    verdict = _agreed(tree, rule, list(map(completed, later)))
+    if verdict.final is None:
+        return verdict
+    is_unchanged = tuple(verdict.final.labels) == decision.meaning.labels
+    source = _decided(decision).source if is_unchanged else FinalAnswer.Source.MIXED
+    return Verdict(verdict.final._replace(source=source))

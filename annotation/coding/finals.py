@@ -69,7 +69,7 @@ def rederive(scheme: Scheme, item_ids: Sequence[int], including: Import | None =
 
 def settle(scheme: Scheme, item_ids: Sequence[int], including: Import | None = None) -> int:
     """Derive these items again and store it, inside a transaction. Returns how many final answers changed."""
-    lock(Item, item_ids)
+    lock(Queue, [scheme.codebook_id])  # all writers take it first, so none waits for another in a circle
     stored = stored_finals(item_ids)
     moves, changed = {}, {}
     for pk, change in rederive(scheme, item_ids, including).items():

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, TypeVar
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -14,7 +14,17 @@ from annotation.codebooks.editing import corpus_lock
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import finals, reading, sample
-from annotation.coding.models import FIRST, Draw, Item, Lease, Queue, Reason
+from annotation.coding.models import (
+    FIRST,
+    ORDINARY_ROUND,
+    TESTS,
+    Assignment,
+    Draw,
+    Item,
+    Lease,
+    Queue,
+    Reason,
+)
 from annotation.corpus.models import VISIBLE, Import, Unit
 from policyhub.core.database import chunks, insert_rows, writing
 from policyhub.core.jobs import lifecycle
@@ -116,10 +126,10 @@ def update_queue(run: Run, codebook_id: int, item_ids: list[int] | None = None) 
         item_ids = list(Item.objects.of(codebook).answered().values_list("pk", flat=True))
     changes = settle_in_batches(run, codebook, item_ids, (0.5 * is_revised, 1))
     finals.announce(codebook, changes, model_outdated=is_revised)
-    no_longer_known = Lease.objects.filter(
-        item__codebook=codebook, item__vacancies__gt=0, reason=Reason.CHECK
-    )
-    no_longer_known.update(reason=Reason.RECALL)
+    # Where a unit needs answers again, a test that someone still holds becomes one of them.
+    assigned = Assignment.objects.filter(item=OuterRef("item"), annotator=OuterRef("annotator"), done=False)
+    tests = Lease.objects.filter(~Exists(assigned), item__codebook=codebook, reason__in=TESTS)
+    tests.filter(item__vacancies__gt=0).update(reason=Reason.RECALL, round=ORDINARY_ROUND)
     return _("Units in the queue: %d.") % Item.objects.of(codebook).filter(vacancies__gt=0).count()
 
 

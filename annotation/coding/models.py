@@ -141,7 +141,9 @@ class Assignment(models.Model):
     place = models.PositiveBigIntegerField()
     opens = models.PositiveIntegerField(default=0, help_text="On a document's first unit: how many it has.")
     awaited = models.BooleanField(help_text="Does the final answer wait for it?")
-    earlier = models.JSONField(null=True, help_text="The labels that a re-labelling is compared with.")
+    earlier = models.JSONField(
+        null=True, help_text="For a re-labelling, by dimension: `Tree.read`'s arguments."
+    )
     done = models.BooleanField(default=False)
 
     class Meta:
@@ -170,6 +172,7 @@ class Lease(models.Model):
     annotator = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     expires_at = models.DateTimeField()
     skipped = models.BooleanField(default=False)
+    lent = models.BooleanField(default=False, help_text="It went out in an offline workbook.")
     round = models.PositiveSmallIntegerField(default=ORDINARY_ROUND)
     reason = models.CharField(max_length=10, choices=Reason)
     suggested = models.JSONField(null=True)
@@ -233,6 +236,7 @@ class FinalAnswer(models.Model):
     class Source(models.TextChoices):
         ANSWERS = "answers"
         MAJORITY = "majority"
+        MIXED = "mixed"  # a decision, and answers for the labels that are newer
         IMPORT = "import"
         REVIEWER = "reviewer"
 

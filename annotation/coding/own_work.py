@@ -36,19 +36,24 @@ def is_overruled(user: User, item_id: int) -> bool:
     return first is not None and decisions.filter(created_at__gt=first.created_at).exists()
 
 
+def assigned(user: User) -> QuerySet[Assignment]:
+    """Without re-labellings, as nobody is to know of them."""
+    named = (Reason.READING, Reason.CALIBRATION)
+    theirs = Assignment.objects.filter(annotator=user, round__kind__in=named)
+    return theirs.exclude(item__state=Item.State.RETIRED)
+
+
 def progress(codebook: Codebook, user: User, midnight: datetime) -> dict[str, Any]:
-    """A round of re-labelling is not shown, as nobody is to know of it."""
-    answered = _answers(codebook, user).values("item", "round").distinct()
-    assigned = Assignment.objects.filter(annotator=user, codebook=codebook).exclude(
-        item__state=Item.State.RETIRED
+    answered, to_do = (
+        _answers(codebook, user).values("item", "round").distinct(),
+        assigned(user).filter(codebook=codebook),
     )
-    current = assigned.filter(done=False, round__kind__in=(Reason.READING, Reason.CALIBRATION))
-    round_id = current.order_by("place").values_list("round", flat=True).first()
+    round_id = to_do.filter(done=False).order_by("place").values_list("round", flat=True).first()
     counts = {"finished": Count("pk", filter=Q(done=True)), "total": Count("pk")}
     states, mine = count_states(codebook), answered.count()
     return {
         "mine": mine,
         "today": mine - answered.filter(created_at__lt=midnight).count(),
         "codebook": {"finished": states[Item.State.FINAL], "total": states["total"]},
-        "round": round_id and assigned.filter(round=round_id).aggregate(**counts),
+        "round": round_id and to_do.filter(round=round_id).aggregate(**counts),
     }

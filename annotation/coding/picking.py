@@ -97,10 +97,16 @@ class Picker:
         pick = self._assigned(self.assignment) if self.assignment else self._from_open_queue(double)
         if pick is None:
             return None
-        if pick.is_untouched:
+        if pick.is_untouched and self._is_first_serve(pick):
             plan.set_out(self.queue, pick.item_id, double and pick.reason != Reason.CALIBRATION)
         self.queue.save(update_fields=["served", "double_credit"])
-        fields = {"expires_at": expires_at, "reason": pick.reason, "round": pick.round, "skipped": False}
+        fields = {
+            "expires_at": expires_at,
+            "reason": pick.reason,
+            "round": pick.round,
+            "skipped": False,
+            "lent": False,
+        }
         if pick.round == ORDINARY_ROUND:
             return Lease.objects.create(
                 item_id=pick.item_id, annotator=self.annotator, suggested=pick.suggested, **fields
@@ -110,6 +116,12 @@ class Picker:
         return Lease.objects.update_or_create(
             item_id=pick.item_id, annotator=self.annotator, defaults=fields
         )[0]
+
+    def _is_first_serve(self, pick: Pick) -> bool:
+        """A unit that others have skipped gets no second chance of being labelled twice."""
+        if self.queue.per_unit > 1:
+            return True
+        return bool(self.queue.double_percent) and not Lease.objects.filter(item=pick.item_id).exists()
 
     def _assigned(self, assignment: Assignment) -> Pick:
         item, round_ = assignment.item, assignment.round

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation.codebooks.models import Codebook
@@ -22,7 +22,7 @@ from annotation.coding.models import (
 )
 from annotation.coding.picking import Picker, has_room
 from annotation.corpus.models import Unit
-from policyhub.core.database import chunks, insert_rows, writing
+from policyhub.core.database import chunks, insert_rows, lock, writing
 from policyhub.core.models import Membership, User
 
 LEASE_TIME = timedelta(minutes=15)
@@ -34,16 +34,12 @@ def take(codebook: Codebook, annotator: User, count: int) -> list[Lease]:
     with writing():
         picker = Picker(Queue.objects.select_for_update().get(pk=codebook.pk), codebook, annotator)
         expires_at = timezone.now() + LEASE_TIME
-        hand = list(_still_wanted(picker).order_by("pk")[:count])
+        hand = list(_still_wanted(picker)[:count])
         if due := [lease.pk for lease in hand if lease.expires_at < expires_at - LEASE_TIME / 10]:
-            Lease.objects.filter(pk__in=due).update(expires_at=expires_at)
+            Lease.objects.filter(pk__in=due).update(expires_at=expires_at, lent=False)
         while len(hand) < count and (lease := picker.lease_next(expires_at)):
             hand.append(lease)
         return hand
-
-
-def take_next(codebook: Codebook, annotator: User) -> Lease | None:
-    return next(iter(take(codebook, annotator, 1)), None)
 
 
 def _still_wanted(picker: Picker) -> QuerySet[Lease]:
@@ -53,7 +49,16 @@ def _still_wanted(picker: Picker) -> QuerySet[Lease]:
         wanted |= Q(Exists(picker.to_do.filter(item=OuterRef("item"), round__number=OuterRef("round"))))
     if not picker.assignment:
         wanted |= Q(has_room(picker.annotator, "item"), round=ORDINARY_ROUND)
-    return leases_of(picker.codebook, picker.annotator).filter(wanted, skipped=False)
+    in_workbook = Q(lent=True, expires_at__gt=timezone.now())
+    held = leases_of(picker.codebook, picker.annotator).filter(wanted, ~in_workbook, skipped=False)
+    if not picker.has_assignments:
+        return held.order_by("pk")
+    is_put_by = Q(round=ORDINARY_ROUND) & ~Q(reason=Reason.CHECK)
+    # An assigned unit that was held before keeps its old row, so the rows' order is not the text's.
+    place = picker.to_do.filter(item=OuterRef("item")).values("place")[:1]
+    return held.alias(last=is_put_by, place=Subquery(place)).order_by(
+        "last", F("place").asc(nulls_first=True), "pk"
+    )
 
 
 def leases_of(codebook: Codebook, annotator: User) -> QuerySet[Lease]:
@@ -79,13 +84,9 @@ def skip(codebook: Codebook, annotator: User, item_id: int) -> None:
 
 
 def skipped_by(codebook: Codebook, annotator: User) -> QuerySet[Lease]:
-    """Those that the annotator could still answer. One that has not lapsed is out in a workbook."""
+    """Those that the annotator could still answer."""
     assigned = Assignment.objects.filter(item=OuterRef("item"), annotator=annotator, done=False)
-    skipped = (
-        leases_of(codebook, annotator)
-        .filter(skipped=True, expires_at__lte=timezone.now())
-        .exclude(reason=Reason.SEEN)
-    )
+    skipped = leases_of(codebook, annotator).filter(skipped=True).exclude(reason=Reason.SEEN)
     return skipped.filter(Q(item__vacancies__gt=0) | Exists(assigned))
 
 
@@ -99,12 +100,13 @@ def restore_skipped(codebook: Codebook, annotator: User) -> None:
 def put_down(codebook: Codebook, annotator: User) -> None:
     """Let others have the units that someone held when they left the page."""
     with writing():
-        leases_of(codebook, annotator).filter(skipped=False).update(expires_at=timezone.now())
+        leases_of(codebook, annotator).filter(skipped=False, lent=False).update(expires_at=timezone.now())
 
 
 def withhold(item: Item, user: User) -> None:
     """For someone who has seen a unit's answers: it is not served to them, and their answer is not blind."""
     with writing():
+        lock(Queue, [item.codebook_id])
         barred = {"skipped": True, "reason": Reason.SEEN, "expires_at": timezone.now()}
         Lease.objects.update_or_create(item=item, annotator=user, defaults=barred)
         item.assignments.filter(annotator=user, done=False).delete()

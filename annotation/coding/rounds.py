@@ -7,7 +7,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.codebooks.models import Codebook
-from annotation.codebooks.scheme import Choice
 from annotation.coding import items, plan, sample
 from annotation.coding.models import (
     ORDINARY_ROUND,
@@ -20,8 +19,10 @@ from annotation.coding.models import (
     Reason,
     Round,
 )
-from policyhub.core.database import insert_rows, writing
+from policyhub.core.database import insert_rows, lock, writing
 from policyhub.core.models import Membership, User
+
+Earlier = dict[str, tuple[list[int], int, bool]]  # by dimension: labels, revision, imported
 
 
 class Task(NamedTuple):
@@ -32,7 +33,7 @@ class Task(NamedTuple):
     place: int
     awaited: bool = False
     opens: int = 0
-    earlier: Choice | None = None
+    earlier: Earlier | None = None
 
 
 def open_round(codebook: Codebook, author: User, kind: str, tasks: Sequence[Task]) -> Round:
@@ -55,14 +56,15 @@ def close_round(closed: Round) -> None:
 
 
 def _withdraw(codebook: Codebook, assignments: QuerySet[Assignment]) -> None:
+    lock(Queue, [codebook.pk])
     undone = assignments.filter(done=False)
     item_ids = set(undone.values_list("item", flat=True))
     held = Lease.objects.filter(
         Exists(undone.filter(item=OuterRef("item"), annotator=OuterRef("annotator"))),
         round__gt=ORDINARY_ROUND,
     )
-    held.filter(reason=Reason.REPEAT).delete()
-    held.update(round=ORDINARY_ROUND)  # an answer that is on its way still counts
+    # An answer that is on its way still counts, and a repeated one is still only a repeat.
+    held.exclude(reason=Reason.REPEAT).update(round=ORDINARY_ROUND)
     undone.delete()
     items.resettle(codebook, item_ids)
 

@@ -99,7 +99,7 @@ def _preview(
     titles = {
         "answers": _("Answers that will read differently"),
         "decisions": _("Decisions that will read differently"),
-        "changed": _("Units with a new or changed final answer"),
+        "changed": _("Units whose final answer is new, or reads differently"),
         "withdrawn": _("Units that lose their final answer for now"),
         "settled": _("Disputes that this settles"),
         "disputed": _("Units that become disputed"),

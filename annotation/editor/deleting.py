@@ -2,13 +2,15 @@ from django.utils.translation import gettext as _
 
 from annotation.codebooks.editing import between_jobs
 from annotation.codebooks.models import Codebook
-from annotation.coding.models import Answer, Decision, Flag
+from annotation.coding.models import Answer, Decision, Flag, Lease
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Job
 
 
 def has_work(codebook: Codebook) -> bool:
     """Also for units that no longer count."""
+    if Lease.objects.filter(item__codebook=codebook, lent=True).exists():
+        return True
     return any(kind.objects.filter(item__codebook=codebook).exists() for kind in (Answer, Decision, Flag))
 
 

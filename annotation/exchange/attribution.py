@@ -21,6 +21,8 @@ from policyhub.core.database import chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Project
 
+_NONE_IN_WORDS = {fold("No label applies"), "无适用标签"}  # as the labelling page has it
+
 
 def stamped_codebook(project: Project, readings: Sequence[Reading]) -> Codebook | None:
     """Give the rows that were stamped here their `stamp`, and return the codebook that they answer."""
@@ -41,7 +43,10 @@ def stamped_codebook(project: Project, readings: Sequence[Reading]) -> Codebook 
                     raise refuse_row(row.number, cause % stamps.COLUMN)
     if len(codebook_ids) > 1:
         raise Refusal(_("These files answer different codebooks. Import each codebook's files apart."))
-    return project.codebooks.filter(pk__in=codebook_ids).first()
+    codebook = project.codebooks.filter(pk__in=codebook_ids).first()
+    if codebook_ids and codebook is None:
+        raise Refusal(_("The codebook that this file answers has been deleted."))
+    return codebook
 
 
 class Attribution:
@@ -50,6 +55,7 @@ class Attribution:
     def __init__(self, project: Project, codebook: Codebook | None, options: Options) -> None:
         self._project, self._codebook, self._options = project, codebook, options
         self._tree, self._names, self._label_ids = cache(self._find_tree), cache(Names), cache(self._look_up)
+        self._renamed_since = cache(self._find_renamed)
         self.counts: Counter[str] = Counter()
         self.kept_apart: set[str] = set()  # coders who only share a member's name
 
@@ -119,11 +125,14 @@ class Attribution:
         """As in the workbench, a slip never becomes a new label."""
         tree, label_ids = self._tree(column), list[int]()
         names = self._names(tree)
+        if fold(cell) in _NONE_IN_WORDS and not names.find((cell,)):
+            return []
         for path in paths.parse_cell(cell) or []:
-            found = [names.candidates(path)]
+            renamed = self._renamed_since(revision).get(fold(paths.format_path(path)))
+            found = [set(tree.today([renamed] if renamed else [])) or names.candidates(path, revision)]
             if not found[0]:  # names hold such marks too, so they only separate as a last resort
                 parts = paths.split_paths(TYPED_BETWEEN_LABELS.sub("|", paths.format_path(path)))
-                found = list(map(names.candidates, parts))
+                found = [names.candidates(part, revision) for part in parts]
             if not found or any(len(candidates) != 1 for candidates in found):
                 message = _(
                     "“%(label)s” does not name one label of “%(dimension)s”. Write it as in the codebook."
@@ -132,6 +141,11 @@ class Attribution:
             label_ids += [pk for candidates in found for pk in candidates]
         unchanged = revision == self._scheme.revision
         return tree.checked(label_ids) if unchanged else tree.checked_at(label_ids, revision)
+
+    def _find_renamed(self, revision: int) -> dict[str, int]:
+        """Labels by the names that they had then, which others may have taken since."""
+        since = Revision.objects.filter(codebook=self._scheme.codebook_id, number__gt=revision)
+        return {fold(each["was"]): each["id"] for each in reversed(history.recorded(since, "renamed"))}
 
     def _take_named(self, name: str, rows: list[Row]) -> None:
         """A name alone makes nobody a member, yet one person must not count as two."""

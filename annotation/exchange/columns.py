@@ -53,7 +53,8 @@ _DIMENSION = re.compile(r"labels\s*[:：]\s*(\S.*)", re.IGNORECASE)
 _DERIVED = re.compile(r"(predicted|main_label)(:.+)?|probability:.+|unit_number")
 # What an export of answers tells beside them.
 _ABOUT = re.compile(
-    r"answer_(time|seconds|round|reason|suggested|changed|stamp)|(first|given|repeat|settled)_labels(:.+)?"
+    r"answer_(time|seconds|round|reason|suggested|changed|stamp)|(first|given|repeat|settled)_labels(:.+)?",
+    re.IGNORECASE,
 )
 
 
@@ -103,7 +104,8 @@ def own_name(name: str) -> str:
 def _column(name: str, role: str) -> Column:
     dimension = _DIMENSION.fullmatch(name)
     if role == ANSWER or (not role and _ABOUT.fullmatch(name)):
-        return Column(name, ANSWER, name)
+        kind, colon, dimension_name = name.partition(":")
+        return Column(name, ANSWER, kind.lower() + colon + dimension_name)
     role = role or (DIMENSION if dimension else IGNORE if _DERIVED.fullmatch(name) else METADATA)
     if role == DIMENSION:
         return Column(name, role, dimension[1] if dimension else name)

@@ -70,7 +70,7 @@ class LabelMatcher:
                 "batch": self._batch.pk,
                 "differences": [*history.differences(self._before, self.scheme)],
             }
-            editing.publish_revision(self.codebook, self._batch.author, "import", **details)
+            editing.publish_revision(self.codebook, self._batch.author, "import", self._before, **details)
 
     def _dimensions(self) -> dict[str, Dimension]:
         """The dimension that each label column answers."""

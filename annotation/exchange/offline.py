@@ -72,7 +72,7 @@ def workbook(
 
 def lent(codebook: Codebook) -> QuerySet[Lease]:
     """Leases that are put by, so that the workbench leaves them alone, and yet hold their place."""
-    return Lease.objects.filter(item__codebook=codebook, skipped=True, expires_at__gt=timezone.now())
+    return Lease.objects.filter(item__codebook=codebook, lent=True, expires_at__gt=timezone.now())
 
 
 def borrowers(codebook: Codebook) -> QuerySet:
@@ -83,8 +83,7 @@ def borrowers(codebook: Codebook) -> QuerySet:
 def take_back(codebook: Codebook, annotator: User) -> None:
     """Others may have the units, and so may they, on the site. The workbook can still be imported."""
     with writing():
-        sample.hold_frontiers(codebook)
-        lent(codebook).filter(annotator=annotator).update(skipped=False, expires_at=timezone.now())
+        lent(codebook).filter(annotator=annotator).update(expires_at=timezone.now())
 
 
 def _pick(codebook: Codebook, annotator: User, count: int, found: QuerySet[Unit] | None) -> Picked:
@@ -130,9 +129,10 @@ def _lend(queue: Queue, annotator: User, picked: Picked) -> None:
 
     held = Lease.objects.filter(annotator=annotator, item__in=list(picked))
     known = set(held.values_list("item", flat=True))
-    held.update(skipped=True, expires_at=until)
+    sample.hold_frontiers(queue.codebook)  # those that they had skipped wait again
+    held.update(skipped=False, lent=True, expires_at=until)
     rows = [{"item_id": pk, "round": n, "reason": why} for pk, (n, why) in picked.items() if pk not in known]
-    insert_rows(Lease, rows, annotator_id=annotator.pk, skipped=True, expires_at=until)
+    insert_rows(Lease, rows, annotator_id=annotator.pk, lent=True, expires_at=until)
 
 
 def _unit_rows(

@@ -17,6 +17,7 @@ from policyhub.core.models import User
 class Row(NamedTuple):
     node: Node | None  # None for "no label applies"
     chosen_by: list[bool | None]  # None where the person did not judge it
+    is_choosable: bool = True
 
     @property
     def is_agreed(self) -> bool:
@@ -48,16 +49,19 @@ def comparisons(item: Item, scheme: Scheme, final: Choice) -> list[Comparison]:
     people = User.objects.in_bulk([answer.author_id for answer in answers])
     found = []
     for tree in scheme.trees:
-        votes = [vote for vote in consensus.latest(consensus.votes(tree, answers)) if vote.meaning.stands]
-        # Outdated answers have no say once there are others.
-        votes = [vote for vote in votes if vote.meaning.is_current] or votes
+        last = consensus.latest(consensus.votes(tree, answers))
+        votes = [vote for vote in last if vote.meaning.stands or vote.meaning.recalled]
         meanings = [vote.meaning for vote in votes]
         rows = [
-            Row(tree.node(pk), [None if pk in each.unjudged else pk in each.labels for each in meanings])
+            Row(
+                tree.node(pk),
+                [None if pk in each.unjudged else pk in each.labels for each in meanings],
+                tree.is_choosable(tree.node(pk)),
+            )
             for pk in tree.today(pk for each in meanings for pk in each.labels)
         ]
-        if not all(each.labels for each in meanings):
-            rows.append(Row(None, [not each.labels for each in meanings]))
+        if any(nones := [each.stands and not each.labels for each in meanings]):
+            rows.append(Row(None, [*nones]))
         if votes:
             names = [people[vote.given.author_id].display_name for vote in votes]
             found.append(Comparison(tree, names, rows, tree.key in final))

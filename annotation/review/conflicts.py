@@ -2,13 +2,13 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.codebooks.models import Codebook
-from annotation.coding.models import Flag, Item
+from annotation.coding.models import Flag, Item, Queue
 from annotation.review.models import Claim
-from policyhub.core.database import writing
+from policyhub.core.database import lock, writing
 from policyhub.core.models import User
 
 CLAIM_TIME = timedelta(minutes=5)
@@ -23,9 +23,7 @@ def flagged(codebook: Codebook) -> QuerySet[Item]:
 
 
 def disputed(codebook: Codebook) -> QuerySet[Item]:
-    """Those that are not flagged as well."""
-    items = Item.objects.filter(codebook=codebook, state=Item.State.DISPUTED, draw__ready=True)
-    return items.filter(~Exists(open_flags().filter(item=OuterRef("pk"))))
+    return Item.objects.filter(codebook=codebook, state=Item.State.DISPUTED, draw__ready=True)
 
 
 def take_next(codebook: Codebook, reviewer: User, after: Item | None = None) -> Item | None:
@@ -38,11 +36,13 @@ def take_next(codebook: Codebook, reviewer: User, after: Item | None = None) -> 
     flags, disputes = (
         each(codebook).exclude(pk__in=claimed).order_by("random_key") for each in (flagged, disputed)
     )
+    disputes = disputes.exclude(pk__in=open_flags().values("item"))
     order = [flags, disputes]
     if after:
         later_flags, later_disputes = (each.filter(random_key__gt=after.random_key) for each in order)
         order = [later_flags, disputes, flags] if after.flags.exists() else [later_disputes, *order]
     with writing():
+        lock(Queue, [codebook.pk])
         item = next(filter(None, (items.first() for items in order)), None)
         if item:
             Claim.objects.update_or_create(

@@ -10,7 +10,7 @@ from annotation.codebooks import editing
 from annotation.codebooks.models import Label
 from annotation.codebooks.scheme import Choice, scheme_of
 from annotation.coding import finals
-from annotation.coding.models import Item
+from annotation.coding.models import Item, Queue
 from policyhub.core.database import lock, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.models import User
@@ -40,7 +40,7 @@ def decide(
     ):
         raise Refusal(_("The codebook has changed, and these labels no longer fit it. Choose again."))
     with writing():
-        lock(Item, [item.pk])
+        lock(Queue, [item.codebook_id])
         if Item.objects.filter(pk=item.pk, state=Item.State.RETIRED).exists():
             raise Refusal(_("This unit no longer counts, so it takes no decision."))
         if (

@@ -1,6 +1,9 @@
+from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotation.codebooks.scheme import Choice
@@ -8,7 +11,9 @@ from annotation.codebooks.scheme import Choice
 
 class ReplyForm(forms.Form):
     note = forms.CharField(required=False, max_length=2000)
-    seen_at = forms.DateTimeField()
+    seen_at = forms.DateTimeField(
+        validators=[MinValueValidator(datetime(2000, 1, 1, tzinfo=UTC)), MaxValueValidator(timezone.now)]
+    )
 
 
 class DecisionForm(ReplyForm):

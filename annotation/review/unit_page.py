@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.scheme import Choice, scheme_of
-from annotation.coding import checks, plan, queue
+from annotation.coding import checks, finals, plan, queue
 from annotation.coding.models import TESTS, FinalAnswer, Item, Reason
 from annotation.corpus import metadata
 from annotation.corpus.description import shown_fields
@@ -42,11 +42,12 @@ def show(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
     seen_at, item = timezone.now(), _item(member, item_id)
     scheme, final = scheme_of(item.codebook), final_choices([item.pk])[item.pk]
     compared = comparing.comparisons(item, scheme, final)
+    agreed = {each.tree.key: each.agreed for each in compared if each.agreed}
     form = (ReplyForm if "reply" in request.POST else DecisionForm)(request.POST or None)
     if form.is_valid():
         with refusals_shown_in(form):
             if isinstance(form, DecisionForm):
-                labels = _to_decide(form.cleaned_data["labels"], final, compared)
+                labels = _to_decide(item, form.cleaned_data["labels"], agreed | final, compared)
                 decisions.decide(item, member.user, **{**form.cleaned_data, "labels": labels})
             else:
                 decisions.reply(item, member.user, **form.cleaned_data)
@@ -56,7 +57,6 @@ def show(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
             messages.success(request, _("Saved."))
             return redirect(request.get_full_path())
 
-    agreed = {each.tree.key: each.agreed for each in compared if each.agreed}
     context = {
         "item": item,
         "scheme": scheme,
@@ -74,19 +74,25 @@ def show(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
     }
     if "queue" in request.GET:
         context["left"] = {
-            each.__name__: each(item.codebook).count() for each in (conflicts.flagged, conflicts.disputed)
+            "flagged": conflicts.flagged(item.codebook).count(),
+            "disputed": conflicts.disputed(item.codebook).count(),
         }
         context["last"] = last if (last := request.GET.get("last", "")).isdecimal() else None
     return TemplateResponse(request, "review/unit.html", context)
 
 
-def _to_decide(labels: Choice, final: Choice, compared: list[comparing.Comparison]) -> Choice:
-    """In a conflict, the dimensions that were agreed and are unchanged stay the annotators'."""
-    disputed = [each.tree for each in compared if each.is_disputed]
+def _to_decide(item: Item, labels: Choice, offered: Choice, compared: list[comparing.Comparison]) -> Choice:
+    """In a conflict, another dimension that still needs answers is left to them, unless it was changed."""
+    if not (disputed := [each.tree for each in compared if each.is_disputed]):
+        return labels
     for tree in disputed:
         if tree.key not in labels:
             raise Refusal(_("“%s” is not answered yet.") % tree.dimension.name)
-    return {key: ids for key, ids in labels.items() if not disputed or final.get(key) != sorted(ids)}
+    waiting = finals.rederive(scheme_of(item.codebook), [item.pk])[item.pk].waiting
+    others = {str(pk) for pk in waiting} - {tree.key for tree in disputed}
+    return {
+        key: ids for key, ids in labels.items() if key not in others or set(offered.get(key, [0])) != set(ids)
+    }
 
 
 def _is_sealed(item: Item, member: Member) -> bool:

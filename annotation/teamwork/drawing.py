@@ -9,9 +9,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.models import Codebook
-from annotation.codebooks.scheme import Choice
 from annotation.coding import checks, reading, rounds
-from annotation.coding.finals import SHOWN
+from annotation.coding.finals import SHOWN, stored_finals
 from annotation.coding.models import (
     TESTS,
     Answer,
@@ -23,8 +22,7 @@ from annotation.coding.models import (
     Reason,
     Round,
 )
-from annotation.coding.rounds import Task
-from annotation.review.labels import final_choices
+from annotation.coding.rounds import Earlier, Task
 from policyhub.core.errors import Refusal
 from policyhub.core.models import User
 
@@ -48,7 +46,9 @@ def assign_reading(
     wanted = Item.objects.of(codebook) if also_labelled else Item.objects.of(codebook).filter(vacancies__gt=0)
     if documents is None:
         assigned = Assignment.objects.filter(codebook=codebook, round__kind=Reason.READING, done=False)
-        wanted = wanted.exclude(unit__document__in=assigned.values("item__unit__document"))
+        wanted = wanted.exclude(
+            unit__document__in=assigned.exclude(item__state=Item.State.RETIRED).values("item__unit__document")
+        )
     columns = ("unit__document__number", "unit__start", "pk")
     rows = wanted.annotate(awaited=_HAS_NO_FINAL).order_by(*columns).values_list(*columns, "awaited")
     barred = _barred(codebook, people, Q(pk__gte=F("item__asked_from")))
@@ -96,19 +96,29 @@ def relabel(codebook: Codebook, author: User, people: Sequence[User], size: int)
             load[drawn[pk]] += 1
     if not drawn:
         raise Refusal(_("No labelled unit is new to any of these people."))
-    earlier = final_choices(list(drawn))
-    tasks = _again((pk, person, earlier[pk]) for pk, person in drawn.items())
+    finals = stored_finals(list(drawn))
+    tasks = _again(
+        (
+            pk,
+            person,
+            {str(key): (each.labels, each.revision, each.imported) for key, each in finals[pk].items()},
+        )
+        for pk, person in drawn.items()
+    )
     return rounds.open_round(codebook, author, Reason.RELABEL, tasks)
 
 
 def repeat(codebook: Codebook, author: User, people: Sequence[User], size: int) -> Round:
     """Units that these people have labelled, each for the same person again."""
     theirs = Answer.objects.filter(SHOWN, annotator__in=people, item__in=_usable(codebook).filter(reserved=0))
-    given: dict[tuple[int, int], Choice] = defaultdict(dict)
-    for pk, person, labels in (
-        theirs.exclude(reason__in=TESTS).order_by("pk").values_list("item", "annotator", "labels")
-    ):
-        given[pk, person] |= labels
+    given: dict[tuple[int, int], Earlier] = defaultdict(dict)
+    rows = (
+        theirs.exclude(reason__in=TESTS)
+        .order_by("pk")
+        .values_list("item", "annotator", "labels", "revision", "batch")
+    )
+    for pk, person, choice, revision, batch_id in rows:
+        given[pk, person] |= {key: (labels, revision, batch_id is not None) for key, labels in choice.items()}
     seen = Lease.objects.filter(annotator__in=people, reason=Reason.SEEN).values_list("item", "annotator")
     decided = Decision.objects.filter(reviewer__in=people).values_list("item", "reviewer")
     pairs = list(given.keys() - {*seen, *decided})
@@ -118,7 +128,7 @@ def repeat(codebook: Codebook, author: User, people: Sequence[User], size: int) 
     return rounds.open_round(codebook, author, Reason.REPEAT, tasks)
 
 
-def _again(drawn: Iterable[tuple[int, int, Choice]]) -> list[Task]:
+def _again(drawn: Iterable[tuple[int, int, Earlier]]) -> list[Task]:
     return [
         Task(pk, person, place, earlier=earlier)
         for place, (pk, person, earlier) in enumerate(drawn, AFTER_CALIBRATION)

@@ -6,9 +6,11 @@ from typing import NamedTuple
 from django.db.models import Count, Q, QuerySet
 
 from annotation.agreement.comparisons import Figure, compare
-from annotation.codebooks.scheme import Choice, Tree, scheme_of
+from annotation.agreement.independent import First, comparable
+from annotation.codebooks.scheme import Tree, scheme_of
 from annotation.coding.finals import SHOWN
 from annotation.coding.models import Answer, Assignment, Item, Round
+from annotation.coding.rounds import Earlier
 
 DONE = {"total": Count("pk"), "finished": Count("pk", filter=Q(done=True))}
 
@@ -23,27 +25,44 @@ class Findings(NamedTuple):
 
 
 def findings(round_: Round) -> Findings:
-    first: dict[tuple[int, int], Choice] = {}
+    """A re-labelling is compared with the earlier labels, and other rounds' answers with each other."""
+    first: dict[tuple[int, int], Earlier] = {}
     answers = Answer.objects.filter(SHOWN, item__in=round_.assignments.values("item"), round=round_.number)
-    for item_id, person, labels in answers.order_by("pk").values_list("item", "annotator", "labels"):
-        first.setdefault((item_id, person), labels)
-    earlier = round_.assignments.filter(earlier__isnull=False).values_list("item", "annotator", "earlier")
+    for item_id, person, choice, revision in answers.order_by("pk").values_list(
+        "item", "annotator", "labels", "revision"
+    ):
+        first.setdefault(
+            (item_id, person), {key: (labels, revision, False) for key, labels in choice.items()}
+        )
+    asked_again = round_.assignments.filter(earlier__isnull=False, done=True)
+    groups = [
+        (item_id, [earlier or {}, first.get((item_id, person), {})])
+        for item_id, person, earlier in asked_again.values_list("item", "annotator", "earlier")
+    ]
+    if not (is_again := bool(groups)):
+        by_item = defaultdict(list)
+        for (item_id, _person), given in first.items():
+            by_item[item_id].append(given)
+        groups = list(by_item.items())
 
     figures, differing = [], set()
     for tree in scheme_of(round_.codebook).trees:
-        given = {
-            pair: tuple(tree.today(labels[tree.key])) for pair, labels in first.items() if tree.key in labels
-        }
-        pairs = {
-            (item_id, person): (tuple(tree.today(labels[tree.key])), given[item_id, person])
-            for item_id, person, labels in earlier
-            if (item_id, person) in given and labels and tree.key in labels
-        }
-        if pairs:
-            figures.append((tree, compare(tree, list(pairs.values()))))
-        differing |= {item_id for (item_id, _person), (old, new) in pairs.items() if old != new}
-        variants = defaultdict(set)
-        for (item_id, _person), labels in given.items() if not pairs else ():
-            variants[item_id].add(labels)
-        differing |= {item_id for item_id, each in variants.items() if len(each) > 1}
+        sides = _compared(tree, [group for _item_id, group in groups])
+        differing |= {groups[place][0] for place, labels in sides.items() if len(set(labels)) > 1}
+        if is_again and (pairs := [(each[0], each[1]) for each in sides.values() if len(each) == 2]):
+            figures.append((tree, compare(tree, pairs)))
     return Findings(figures, sorted(differing))
+
+
+def _compared(tree: Tree, groups: list[list[Earlier]]) -> dict[int, list[tuple[int, ...]]]:
+    """By its place, each group's answers, on the labels that all of them judged."""
+    firsts = [
+        First(place, side, meaning.labels, meaning.unjudged)
+        for place, group in enumerate(groups)
+        for side, given in enumerate(group)
+        if tree.key in given and (meaning := tree.read(*given[tree.key])).stands
+    ]
+    sides = defaultdict(list)
+    for each in comparable(tree, firsts):
+        sides[each.item].append(each.labels)
+    return sides

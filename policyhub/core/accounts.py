@@ -36,12 +36,14 @@ def password_path(user: User) -> str:
     return reverse("join", args=[user_code, default_token_generator.make_token(user)])
 
 
-def set_role(manager: Member, username: str, role: Role) -> None:
+def set_role(manager: Member, username: str, role: Role, may_change: bool) -> User:
     """Add someone to the project, making their account if it is new, or change their role."""
     with writing():
         user = User.objects.filter(username__iexact=User.normalize_username(username)).first()
         user = user or _new_account(username, manager.user)
         is_member = manager.project.memberships.filter(user=user).exists()
+        if is_member and not may_change:
+            raise Refusal(_("“%s” is a member already. Change their role in the list.") % user.username)
         if not is_member and not user.has_usable_password() and user.invited_by != manager.user:
             # Their inviter holds the link to the account, and would get into this project with it.
             if not manager.user.is_superuser:
@@ -51,6 +53,7 @@ def set_role(manager: Member, username: str, role: Role) -> None:
             user.save()
         _refuse_own_account(manager, user)
         Membership.objects.update_or_create(project=manager.project, user=user, defaults={"role": role})
+    return user
 
 
 def remove_member(manager: Member, membership: Membership) -> None:
@@ -72,6 +75,8 @@ def _new_account(username: str, inviter: User) -> User:
     try:
         user.full_clean()
     except ValidationError as error:
-        raise Refusal(" ".join(error.messages)) from error
+        raise Refusal(
+            _("A username takes Chinese characters, letters, digits and @ . + - _, but no spaces.")
+        ) from error
     user.save()
     return user

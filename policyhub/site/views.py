@@ -1,15 +1,15 @@
 """The home page and a project's overview, which draw on every layer."""
 
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from annotation.codebooks.lookup import codebook_in_view, units_of
-from annotation.coding import sample
+from annotation.coding import own_work, sample
 from annotation.coding.items import begun, count_states
 from annotation.coding.models import Flag
-from annotation.coding.picking import Picker
 from annotation.review import conflicts
 from modeling.models import live_version
 from policyhub.core.access import Member, administrator, project_view, projects_of, signed_in
@@ -45,12 +45,16 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
     context["units"] = units_of(project, codebook).count()
     context["last_job"] = project.jobs.exclude(state__in=ACTIVE_STATES).order_by("finished_at").last()
     if codebook:
+        to_do = own_work.assigned(member.user).filter(codebook__project=project, done=False)
         context |= {
             "counts": count_states(codebook),
             "sample": sample.summarise(codebook),
             "live": live_version(codebook),
             "waiting": sample.waiting_in_random_order(codebook).exists(),
-            "assigned": Picker(codebook.queue, codebook, member.user).to_do.count(),
+            "assigned": to_do.filter(codebook=codebook).count(),
+            "elsewhere": to_do.exclude(codebook=codebook)
+            .values_list("codebook", "codebook__name")
+            .annotate(Count("pk")),
             "begun": begun(codebook).count(),
             "flagged": conflicts.flagged(codebook).count(),
             "own_flags": Flag.objects.filter(item__codebook=codebook, author=member.user)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from annotation.codebooks import editing
-from annotation.coding import queue, sample
+from annotation.coding import sample
 from annotation.coding.models import Rank
 from modeling import training
 from modeling.models import Loop, live_version
@@ -19,6 +19,7 @@ from tests.steps import (
     plain_units,
     run_waiting_jobs,
     table,
+    take_next,
     train,
     write_codebook,
 )
@@ -43,7 +44,7 @@ def test_every_unit_is_predicted_and_the_least_clear_is_served_first_with_a_sugg
     predicted = {row["id"]: row["predicted"] for row in exported(project)}
     assert all(predicted.values())
     assert (predicted["Funds0"], predicted["Talent0"]) == ("Funds", "Talent")
-    lease = queue.take_next(corpus, cast.ann)
+    lease = take_next(corpus, cast.ann)
     assert (lease.item.unit.key, lease.reason) == ("mixed", "ranking")
     assert lease.suggested
     assert Rank.objects.count() == 7
@@ -137,7 +138,7 @@ def test_a_failed_run_shows_its_reason_and_leaves_the_last_model_serving(
     with pytest.raises(Refusal):
         train(project)
     assert live_version(corpus).number == 1
-    assert queue.take_next(corpus, cast.ann).reason == "ranking"
+    assert take_next(corpus, cast.ann).reason == "ranking"
     client.force_login(cast.manager)
     page = client.get("/projects/health/jobs/").text
     assert "ZeroDivisionError" in page and "Try again" in page

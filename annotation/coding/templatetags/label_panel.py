@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from django import template
 
-from annotation.codebooks.scheme import HOTKEYS, Node, Scheme, Tree
+from annotation.codebooks.scheme import Node, Scheme, Tree
+from annotation.coding.hotkeys import hotkeys
 from annotation.coding.spelling import spellings
 
 register = template.Library()
@@ -18,20 +19,6 @@ class Row(NamedTuple):
     is_choosable: bool
     hotkey: str
     spelling: str  # its two names divided by |, their words by spaces, and a word's forms by /
-
-
-def hotkeys(scheme: Scheme) -> dict[int, str]:
-    """By label id. The keys that no label has claimed go to whole dimensions, as far as they last."""
-    choosable = [[node.label for node in tree.nodes if tree.is_choosable(node)] for tree in scheme.trees]
-    free, keys = list(HOTKEYS), {}
-    for label in (label for labels in choosable for label in labels if label.hotkey in free):
-        free.remove(label.hotkey)
-        keys[label.pk] = label.hotkey
-    for labels in choosable:
-        without = [label.pk for label in labels if label.pk not in keys]
-        if len(without) <= len(free):
-            keys |= {pk: free.pop(0) for pk in without}
-    return keys
 
 
 @register.simple_tag

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.views.decorators.http import require_POST
+from django.utils.translation import gettext as _
 
 from policyhub.core import accounts
 from policyhub.core.access import Member, administrator, project_view
@@ -18,7 +18,9 @@ def team(request: HttpRequest, member: Member) -> HttpResponse:
     form = MemberForm(request.POST or None)
     if form.is_valid():
         with refusals_shown_in(form):
-            accounts.set_role(member, **form.cleaned_data)
+            user = accounts.set_role(member, **form.cleaned_data, may_change="change" in request.POST)
+            words = {"name": user.username, "role": form.cleaned_data["role"].label}
+            messages.success(request, _("%(name)s has the role: %(role)s.") % words)
             return redirect("team", member.project.name)
     rows = []
     for membership in member.project.memberships.select_related("user").order_by("-role", "pk"):
@@ -30,10 +32,12 @@ def team(request: HttpRequest, member: Member) -> HttpResponse:
 
 
 @project_view(Role.MANAGER)
-@require_POST
 def remove(request: HttpRequest, member: Member, membership_id: int) -> HttpResponse:
+    membership = get_object_or_404(member.project.memberships, pk=membership_id)
+    if request.method != "POST":
+        return TemplateResponse(request, "core/remove_member.html", {"person": membership.user})
     try:
-        accounts.remove_member(member, get_object_or_404(member.project.memberships, pk=membership_id))
+        accounts.remove_member(member, membership)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("team", member.project.name)

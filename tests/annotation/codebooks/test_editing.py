@@ -18,6 +18,7 @@ from tests.steps import (
     plain_units,
     run_waiting_jobs,
     submit,
+    take_next,
     write_codebook,
 )
 
@@ -113,7 +114,7 @@ def test_a_new_dimension_alone_is_asked_of_labelled_units(project, cast):
     load(project, "text,labels\nx,A")
     editing.add_dimension(codebook_of(project), cast.manager, "actor", [("State",), ("Firms",)])
     codebook = settled(project)
-    lease = queue.take_next(codebook, cast.ann)
+    lease = take_next(codebook, cast.ann)
     item_id = lease.item_id
     assert [tree.dimension.name for tree in queue.asked_dimensions(scheme_of(codebook), lease)] == ["actor"]
     with pytest.raises(Refusal, match="actor"):

@@ -156,3 +156,15 @@ def test_a_file_without_dimensions_needs_to_be_told_where_there_are_several(proj
         update("label\nFirms")
     update("label\nFirms", dimension="actor")
     assert [len(tree.nodes) for tree in scheme_of(codebook_of(project)).trees] == [3, 2]
+
+
+@pytest.mark.parametrize(
+    ("content", "path"),
+    [
+        ("Code,Definition,Example\nTrust,Faith in others,x", ("Trust",)),
+        ("序号,工具类型,工具名称,含义\n1,供给型,人才,培养人才", ("供给型", "人才")),
+    ],
+)
+def test_headers_as_researchers_write_them(content, path):
+    [part] = sheet(content).parts.values()
+    assert [entry.path for entry in part.entries.values()] == [path]

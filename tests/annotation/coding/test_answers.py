@@ -4,10 +4,9 @@ import pytest
 from django.db import IntegrityError
 
 from annotation.codebooks import editing
-from annotation.coding import queue
 from annotation.coding.models import Answer
 from tests.annotation.coding.calls import Page
-from tests.steps import choice, exported, load, plain_units, run_waiting_jobs, write_codebook
+from tests.steps import choice, exported, load, plain_units, run_waiting_jobs, take_next, write_codebook
 
 
 @pytest.fixture
@@ -55,7 +54,7 @@ def test_answers_against_the_rules_are_refused(post, codebook):
 
 
 def test_a_unit_that_was_not_served_cannot_be_answered(post, codebook, cast):
-    reply = post(item=queue.take_next(codebook, cast.bo).item_id)
+    reply = post(item=take_next(codebook, cast.bo).item_id)
     assert (reply.status_code, reply.json()) == (400, {"detail": "This unit was not served to you."})
 
 

@@ -9,12 +9,12 @@ from annotation.codebooks import editing
 from annotation.codebooks.models import Label
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import queue, rounds, serving, surroundings
+from annotation.coding.hotkeys import hotkeys
 from annotation.coding.models import Answer, Flag, Item, Lease, Reason
 from annotation.coding.spelling import spellings
-from annotation.coding.templatetags.label_panel import hotkeys
 from annotation.review.decisions import decide
 from tests.annotation.coding.calls import Page
-from tests.steps import choice, load, load_files, table, write_codebook
+from tests.steps import choice, load, load_files, table, take_next, write_codebook
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_a_flag_is_stored_once_and_leaves_the_unit_in_hand(page):
 
 @pytest.mark.parametrize("reason", ["check", "second", "relabel", "repeat", "seen"])
 def test_a_unit_that_tests_someone_looks_like_one_from_the_sample(codebook, cast, reason):
-    lease = queue.take_next(codebook, cast.ann)
+    lease = take_next(codebook, cast.ann)
     sampled = serving.hand(codebook, [lease], [])
     lease.reason, lease.round, lease.suggested = reason, 2, choice(codebook, "A")
     assert serving.hand(codebook, [lease], []) == sampled
@@ -120,7 +120,7 @@ def test_a_long_document_comes_in_stretches_around_the_unit(page, codebook, cast
 
 
 def test_a_document_is_shown_only_for_a_unit_that_was_served(page, codebook, cast):
-    theirs = queue.take_next(codebook, cast.bo).item_id
+    theirs = take_next(codebook, cast.bo).item_id
     assert {page.post(path, item=theirs).status_code for path in ("neighbours", "document")} == {400}
 
 

@@ -24,6 +24,7 @@ from tests.steps import (
     plain_units,
     run_waiting_jobs,
     submit,
+    take_next,
     write_codebook,
 )
 
@@ -40,7 +41,7 @@ def plan(codebook, per_unit=1, double_percent=10, majority=False, **more):
 
 
 def label_all(codebook, *people):
-    while leases := [(each, lease) for each in people if (lease := queue.take_next(codebook, each))]:
+    while leases := [(each, lease) for each in people if (lease := take_next(codebook, each))]:
         for person, lease in leases:
             submit(codebook, person, lease.item_id, choice(codebook, "A"))
 
@@ -109,7 +110,7 @@ def test_three_people_for_each_unit_never_makes_four(codebook, cast):
 
 def test_asking_for_more_people_leaves_final_answers_unless_told(project, codebook, cast):
     answer_next(codebook, cast.ann, "A")
-    held = queue.take_next(codebook, cast.ann)
+    held = take_next(codebook, cast.ann)
     plan(codebook, per_unit=2)
     submit(codebook, cast.ann, held.item_id, choice(codebook, "B"))
     assert set(exported(project, "labels")) == {"A", ""}
@@ -179,7 +180,7 @@ def test_after_a_new_label_both_people_are_asked_again_once(project, cast):
     run_waiting_jobs()
     codebook = codebook_of(project)
     answer_next(codebook, cast.ann, "D")
-    assert queue.take_next(codebook, cast.ann) is None
+    assert take_next(codebook, cast.ann) is None
     assert exported(project, "labels") == ["A"]
     answer_next(codebook, cast.bo, "D")
     assert exported(project, "labels") == ["D"]

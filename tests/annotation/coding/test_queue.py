@@ -14,7 +14,7 @@ from annotation.coding.models import Answer, Item, Lease
 from policyhub.core import accounts
 from policyhub.core.access import enter
 from policyhub.core.models import Membership, Role, User
-from tests.steps import answer_next, choice, load, plain_units, submit, write_codebook
+from tests.steps import answer_next, choice, load, plain_units, submit, take_next, write_codebook
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def codebook(project, cast):
 
 
 def taken(codebook, user):
-    lease = queue.take_next(codebook, user)
+    lease = take_next(codebook, user)
     return lease and lease.item_id
 
 
@@ -83,7 +83,7 @@ def test_units_outside_the_ranking_are_served_too(project, codebook, cast):
     queue.publish_ranking(codebook, 1, [(Item.objects.first().pk, {})])
     load(project, plain_units(3, "later"))
     assert len({answer_next(codebook, cast.ann, "A").item_id for _ in range(15)}) == 15
-    assert queue.take_next(codebook, cast.ann) is None
+    assert take_next(codebook, cast.ann) is None
 
 
 def save_and_next(client, codebook, reply):

@@ -4,7 +4,7 @@ import pytest
 
 from annotation.coding import queue, sample
 from annotation.coding.models import Item
-from tests.steps import answer_next, choice, codebook_of, load, plain_units, write_codebook
+from tests.steps import answer_next, choice, codebook_of, load, plain_units, take_next, write_codebook
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_ranked_units_join_only_when_the_frontier_passes_them(codebook, cast):
 
 
 def test_a_skipped_unit_stays_in_the_sample_as_unresolved(codebook, cast):
-    queue.skip(codebook, cast.ann, queue.take_next(codebook, cast.ann).item_id)
+    queue.skip(codebook, cast.ann, take_next(codebook, cast.ann).item_id)
     answer_next(codebook, cast.ann, "A")
     assert sample.summarise(codebook) == sample.Summary(size=2, unresolved=1, not_blind=0)
 

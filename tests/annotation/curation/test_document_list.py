@@ -5,13 +5,22 @@ import io
 
 import pytest
 
-from annotation.coding import queue, sample
+from annotation.coding import sample
 from annotation.corpus import metadata
 from annotation.corpus.models import Document
 from annotation.curation import bulk
 from annotation.curation.restructuring import Restructuring
 from tests.papers import as_page, opinion
-from tests.steps import answer_next, codebook_of, exported, load, load_files, run_waiting_jobs, table
+from tests.steps import (
+    answer_next,
+    codebook_of,
+    exported,
+    load,
+    load_files,
+    run_waiting_jobs,
+    table,
+    take_next,
+)
 
 LIST = "/projects/health/documents/"
 
@@ -126,7 +135,7 @@ def test_screening_needs_a_reason_shows_the_counts_and_can_be_undone(client, pro
     assert "Give the reason" in change(client, "screen", document)
     page = change(client, "screen", document, reason="与主题无关")
     assert "与主题无关 1</a>" in page and "Screened out 1</a>" in page and "Counted 0</a>" in page
-    assert (exported(project), queue.take_next(codebook_of(project), cast.bo)) == ([], None)
+    assert (exported(project), take_next(codebook_of(project), cast.bo)) == ([], None)
     change(client, "count", document)
     assert sorted(exported(project, "labels")) == ["", "", "", "", "A"]
 

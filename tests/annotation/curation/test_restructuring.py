@@ -4,13 +4,22 @@ import random
 
 import pytest
 
-from annotation.coding import queue
 from annotation.coding.models import Answer, Item
 from annotation.corpus.models import Document, Unit
 from annotation.curation.restructuring import Restructuring
 from policyhub.core.errors import Refusal
 from tests.papers import as_page, opinion
-from tests.steps import choice, codebook_of, exported, load, run_waiting_jobs, submit, table, write_codebook
+from tests.steps import (
+    choice,
+    codebook_of,
+    exported,
+    load,
+    run_waiting_jobs,
+    submit,
+    table,
+    take_next,
+    write_codebook,
+)
 
 NUMBERS = ["1-1", "1-2-1", "1-2-2", "1-2-3", "1-3"]
 
@@ -30,7 +39,7 @@ def labels(project):
 
 def answer_all(project, annotator):
     codebook = codebook_of(project)
-    while lease := queue.take_next(codebook, annotator):
+    while lease := take_next(codebook, annotator):
         submit(codebook, annotator, lease.item_id, choice(codebook, "A"))
 
 
@@ -50,16 +59,16 @@ def test_a_merge_asks_before_answers_stop_counting_and_undo_brings_them_back(cli
     page = post(client, document, "merge", "1-2-1", "1-2-2", answers=2)
     assert list(labels(project).items()) == [("1-1", "A"), ("1-2-1a", ""), ("1-2-3", "A"), ("1-3", "A")]
     assert "Earlier units with answers" in page and Answer.objects.count() == 5
-    assert queue.take_next(codebook_of(project), cast.bo).item.unit.number == "1-2-1a"
+    assert take_next(codebook_of(project), cast.bo).item.unit.number == "1-2-1a"
 
     post(client, document, f"undo:{document.edits.get().pk}")
     assert labels(project) == dict.fromkeys(NUMBERS, "A")
-    assert queue.take_next(codebook_of(project), cast.bo) is None
+    assert take_next(codebook_of(project), cast.bo) is None
 
 
 def test_an_answer_that_arrives_after_a_merge_does_not_pass_to_the_new_unit(client, project, cast, document):
     codebook = codebook_of(project)
-    lease = queue.take_next(codebook, cast.ann)
+    lease = take_next(codebook, cast.ann)
     post(client, document, "merge", *NUMBERS)
     submit(codebook, cast.ann, lease.item_id, choice(codebook, "A"))
     assert labels(project) == {"1-1a": ""}

@@ -101,5 +101,6 @@ def test_through_any_changes_a_preview_tells_what_happens_and_the_work_can_be_fi
         answer_next(settled(project), cast.ann, *pick())
     tree = tree_of(project)
     for final in FinalAnswer.objects.all():
-        assert tree.checked(final.labels) == final.labels
+        # A decision for a label stands even if no later answer chooses one of its new children.
+        assert tree.checked(final.labels, former_leaves=final.source != "answers") == final.labels
     assert exported(project, "labels").count("") == Item.objects.filter(state="disputed").count()

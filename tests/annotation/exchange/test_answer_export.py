@@ -10,7 +10,7 @@ from django.utils import timezone
 from annotation.agreement.independent import first_answers
 from annotation.codebooks import reshaping
 from annotation.codebooks.scheme import scheme_of
-from annotation.coding import queue, rounds
+from annotation.coding import rounds
 from annotation.coding.models import Answer, Decision, Item, Lease, Queue, Reason
 from annotation.exchange import importer, workbooks
 from annotation.review.decisions import decide
@@ -31,6 +31,7 @@ from tests.steps import (
     run_waiting_jobs,
     submit,
     table,
+    take_next,
     write_codebook,
 )
 
@@ -188,7 +189,7 @@ def test_one_person_is_not_counted_twice_unless_they_are_two(project, cast, code
 
 def test_an_import_that_fails_leaves_no_trace(project, cast, codebook, monkeypatch):
     Queue.objects.update(per_unit=3)
-    queue.take_next(codebook, cast.manager)
+    take_next(codebook, cast.manager)
 
     def state():
         return [list(model.objects.values()) for model in (Item, Answer, Lease, User)]

@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotation.codebooks import editing
 from annotation.codebooks.models import Codebook, Label
 from annotation.codebooks.scheme import scheme_of
-from annotation.coding import queue, sample
+from annotation.coding import sample
 from annotation.coding.items import count_states
 from annotation.coding.models import Answer, Decision, Item
 from annotation.corpus.models import Import, Unit
@@ -24,6 +24,7 @@ from tests.steps import (
     plain_units,
     run_waiting_jobs,
     table,
+    take_next,
     write_codebook,
 )
 
@@ -218,9 +219,7 @@ def test_nothing_shows_before_the_end_and_a_failure_leaves_nothing(project, cast
 
     def look_then_fail(*arguments):
         codebook = codebook_of(project)
-        seen.append(
-            (exported(project), queue.take_next(codebook, cast.ann), len(scheme_of(codebook).main.nodes))
-        )
+        seen.append((exported(project), take_next(codebook, cast.ann), len(scheme_of(codebook).main.nodes)))
         raise OSError("disk full")
 
     monkeypatch.setattr(Importer, "_declared_samples", look_then_fail)

@@ -3,12 +3,14 @@ import io
 import openpyxl
 import pytest
 
-from annotation.codebooks import editing
+from annotation.codebooks import editing, reshaping
 from annotation.codebooks.lookup import units_of
-from annotation.coding import queue, rounds
+from annotation.coding import queue, rounds, sample
 from annotation.coding.models import Answer, Assignment, Item, Lease, Queue, Reason
+from annotation.editor.deleting import delete_codebook
 from annotation.exchange import offline
 from policyhub.core.errors import Refusal
+from tests.codebooks import label
 from tests.steps import (
     answer_next,
     codebook_of,
@@ -17,6 +19,7 @@ from tests.steps import (
     load,
     run_waiting_jobs,
     table,
+    take_next,
     write_codebook,
 )
 
@@ -91,7 +94,7 @@ def test_units_are_kept_from_others_until_they_are_taken_back(client, cast, code
     queue.put_down(codebook, cast.ann)
     assert ids(download(codebook, cast.ann, 3)) == hers
     assert len({*hers, *ids(download(codebook, cast.bo))}) == 4
-    assert queue.take_next(codebook, cast.reviewer) is None
+    assert take_next(codebook, cast.reviewer) is None
     client.force_login(cast.manager)
     asked = {"annotator": cast.reviewer.pk, "count": 5}
     assert "None of these units is waiting" in client.post("/projects/health/export/", asked).text
@@ -194,3 +197,40 @@ def test_it_finds_its_codebook_and_needs_every_dimension(project, cast, codebook
     editing.set_rules(codebook.dimensions.last(), cast.manager, name="actor")
     hand_in(project, workbook, codebook="Second")
     assert (Answer.objects.get().item.codebook, Answer.objects.get().item.state) == (codebook, "final")
+
+
+def test_lending_units_does_not_put_them_into_the_random_sample(project, cast, codebook):
+    answer_next(codebook, cast.bo, "其他")
+    download(codebook, cast.ann)
+    assert sample.summarise(codebook).size == 1
+    offline.take_back(codebook, cast.ann)
+    assert sample.summarise(codebook).size == 1
+    assert len(queue.take(codebook, cast.ann, 9)) == len(queue.take(codebook, cast.ann, 9)) == 3
+
+
+def test_a_name_that_another_label_has_taken_since_means_the_label_that_had_it(project, cast, codebook):
+    workbook = download(codebook, cast.ann, 1)
+    editing.describe_label(label(project, "其他"), cast.manager, "背景")
+    editing.describe_label(label(project, "科技、教育"), cast.manager, "其他")
+    hand_in(project, workbook, "其他")
+    assert set(exported(project, "labels")) == {"背景", ""}
+
+
+def test_a_codebook_with_a_workbook_out_is_not_deleted(project, cast, codebook):
+    workbook = download(codebook, cast.ann, 1)
+    with pytest.raises(Refusal, match="cannot be deleted"):
+        delete_codebook(codebook)
+    codebook.delete()
+    with pytest.raises(Refusal, match="has been deleted"):
+        hand_in(project, workbook, "其他")
+
+
+def test_a_label_that_was_retired_meanwhile_refuses_nothing(project, cast, codebook):
+    workbook = download(codebook, cast.ann, 3)
+    hand_in(project, workbook, "其他")
+    reshaping.retire(label(project, "其他"), cast.manager)
+    run_waiting_jobs()
+    workbook.worksheets[0]["J1"] = "ANSWER_STAMP"
+    hand_in(project, workbook, "其他", "人才、其他", "无适用标签")
+    assert Answer.objects.filter(annotator=cast.ann).count() == 3
+    assert sorted(exported(project, "labels")) == ["", "", "(none)", "供给 > 人才"]

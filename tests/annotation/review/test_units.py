@@ -18,6 +18,7 @@ from tests.steps import (
     plain_units,
     run_waiting_jobs,
     submit,
+    take_next,
     write_codebook,
 )
 
@@ -72,6 +73,7 @@ def test_a_decision_against_the_rules_is_shown_its_error(client, project, disput
     assert "takes one label" in send(choice(codebook_of(project), "A", "B")).text
     for labels in None, {}, [1], {"1": "A"}, {"1": [True]}, {"0": []}, {"1": [10**30]}:
         assert "notice error" in send(labels).text
+    assert "notice error" in send(choice(codebook_of(project), "A"), seen_at="0001-01-01T00:00+14:00").text
     assert not Decision.objects.exists()
 
 
@@ -92,7 +94,8 @@ def test_only_the_disputed_labels_and_dimensions_are_left_to_decide(client, proj
     assert page["ticked"] == choice(codebook, "A") | agreed
     assert "is not answered yet" in form_on(client, address)(agreed).text
     form_on(client, address)(choice(codebook, "A", "C") | agreed)
-    assert Decision.objects.get().labels == choice(codebook, "A", "C")
+    assert Decision.objects.get().labels == choice(codebook, "A", "C") | agreed
+    assert checks.candidates(codebook).count() == 1
     assert [(row["labels"], row["labels:actor"]) for row in exported(project)] == [("A|C", "State")]
 
 
@@ -117,7 +120,7 @@ def test_flags_come_first_skipping_moves_on_and_two_reviewers_get_different_unit
     codebook = write_codebook(project, cast.manager)
     load(project, plain_units(4))
     load(project, "id,coder,labels\n" + "".join(f"u{n},x,A\nu{n},y,B\n" for n in range(3)))
-    flagged = queue.take_next(codebook, cast.ann).item_id
+    flagged = take_next(codebook, cast.ann).item_id
     flag(codebook, cast.ann, flagged)
     seen = [conflicts.take_next(codebook, cast.reviewer)]
     for _ in range(4):
@@ -146,17 +149,17 @@ def test_a_reviewer_who_also_labels_cannot_see_an_answer_and_then_give_a_blind_o
     codebook = write_codebook(project, cast.manager)
     answer_next(codebook, cast.reviewer, "A")
     rounds.change_plan(codebook, per_unit=2, double_percent=0, majority=False)
-    first, second = (answer_next(codebook, cast.ann, "B").item_id for _ in range(2))
-    assert queue.take_next(codebook, cast.reviewer).item_id == first
+    first, second = sorted(answer_next(codebook, cast.ann, "B").item_id for _ in range(2))
+    assert take_next(codebook, cast.reviewer).item_id == first
     client.force_login(cast.reviewer)
     for item_id in first, second:
         assert ">ann<" not in client.get(address_of(item_id)).text
         assert ">ann<" in client.post(address_of(item_id) + "answers/", follow=True).text
     queue.restore_skipped(codebook, cast.reviewer)
-    assert queue.take_next(codebook, cast.reviewer) is None
+    assert take_next(codebook, cast.reviewer) is None
     submit(codebook, cast.reviewer, first, choice(codebook, "B"))
     assert Answer.objects.last().reason == "seen"
-    assert queue.take_next(codebook, cast.bo).item_id == second
+    assert take_next(codebook, cast.bo).item_id == second
 
 
 def test_a_manager_makes_a_check_unit_of_a_decided_one_alone(client, project, cast, disputed):

@@ -13,7 +13,7 @@ from annotation.coding.models import Answer, Item, Lease, Queue
 from annotation.review.decisions import decide
 from annotation.teamwork import drawing
 from policyhub.core.errors import Refusal
-from tests.steps import codebook_of, load, plain_units, run_waiting_jobs, submit, write_codebook
+from tests.steps import codebook_of, load, plain_units, run_waiting_jobs, submit, take_next, write_codebook
 
 UNITS = 8
 
@@ -46,7 +46,7 @@ class Team:
 
     def skip(self):
         person = random.choice(self.people)
-        if lease := queue.take_next(self.codebook, person):
+        if lease := take_next(self.codebook, person):
             queue.skip(self.codebook, person, lease.item_id)
 
     def decide(self):

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from annotation.codebooks import editing
+from annotation.codebooks import editing, reshaping
 from annotation.coding import queue, rounds, sample
 from annotation.coding.models import Answer, Assignment, Item, Queue, Round
 from annotation.corpus.models import Document, Unit
@@ -14,6 +14,7 @@ from policyhub.core import accounts
 from policyhub.core.access import enter
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Role
+from tests.codebooks import label, settled
 from tests.steps import (
     answer_next,
     choice,
@@ -23,6 +24,7 @@ from tests.steps import (
     run_waiting_jobs,
     submit,
     table,
+    take_next,
     write_codebook,
 )
 
@@ -98,7 +100,7 @@ def test_a_tenth_of_what_is_read_in_order_goes_to_a_second_person(codebook, cast
 
 def test_a_skipped_assigned_unit_can_be_had_again(codebook, cast):
     read(codebook, cast, [cast.ann], {1})
-    queue.skip(codebook, cast.ann, queue.take_next(codebook, cast.ann).item_id)
+    queue.skip(codebook, cast.ann, take_next(codebook, cast.ann).item_id)
     assert keys(work(codebook, cast.ann, 4)) == ["1.1", "1.2", "1.3", "1.4"]
     queue.restore_skipped(codebook, cast.ann)
     assert keys(work(codebook, cast.ann, 1)) == ["1.0"]
@@ -126,7 +128,7 @@ def test_units_made_by_a_merge_stay_in_their_readers_order(project, cast):
     Restructuring(Document.objects.get(), cast.manager).merge([unit.pk for unit in passages[1:3]])
     texts = [Item.objects.get(pk=lease.item_id).unit.text for lease in queue.take(codebook, cast.ann, 9)]
     assert [[n for n in "一二三四" if f"第{n}项" in each] for each in texts] == [["一"], ["二", "三"], ["四"]]
-    assert queue.take_next(codebook, cast.bo) is None
+    assert take_next(codebook, cast.bo) is None
 
 
 def test_everyone_calibrates_on_the_same_units_and_nothing_is_final_before_the_last(client, codebook, cast):
@@ -162,7 +164,7 @@ def test_the_same_person_labels_a_sample_again_and_no_final_answer_changes(clien
     opened = drawing.repeat(codebook, cast.manager, [cast.ann, cast.bo], 5)
     work(codebook, cast.ann, 4)
     work(codebook, cast.ann, 1, "B")
-    assert queue.take_next(codebook, cast.ann) is None
+    assert take_next(codebook, cast.ann) is None
     assert exported(project, "labels") == ["A"] * 20
     client.force_login(cast.manager)
     assert "80.0%" in client.get(f"{ROUNDS}{opened.pk}/").text
@@ -175,7 +177,7 @@ def test_check_units_are_slipped_in_once_each_and_change_nothing(client, project
     load(project, "id,labels\n1.0,B\n1.1,B\n1.2,B")
     client.post(ROUNDS, ask)
     work(codebook, cast.ann, 20)
-    assert queue.take_next(codebook, cast.ann) is None
+    assert take_next(codebook, cast.ann) is None
     assert Counter(exported(project, "labels")) == {"A": 17, "B": 3}
     assert (
         list(Answer.objects.filter(item__is_check=True).values_list("reason", "suggested"))
@@ -198,9 +200,9 @@ def test_someone_who_was_checked_on_a_unit_is_still_asked_about_a_new_label(proj
 
 
 def test_a_unit_that_was_in_hand_with_a_suggestion_does_not_pass_for_blind(codebook, cast):
-    held = queue.take_next(codebook, cast.ann)
+    held = take_next(codebook, cast.ann)
     read(codebook, cast, [cast.ann], {1})
-    submit(codebook, cast.ann, queue.take_next(codebook, cast.ann).item_id, choice(codebook, "A"))
+    submit(codebook, cast.ann, take_next(codebook, cast.ann).item_id, choice(codebook, "A"))
     assert Answer.objects.get(item=held.item_id).suggested == choice(codebook, "C")
 
 
@@ -228,3 +230,53 @@ def test_documents_are_assigned_from_their_list_and_only_to_members(client, code
     )
     client.post(ROUNDS + "reading/", {"start": "", "people": [cast.outsider.pk], "readers": 1})
     assert not Round.objects.exists()
+
+
+def test_an_answer_on_screen_when_a_repeat_round_closes_is_still_only_a_repeat(project, codebook, cast):
+    work(codebook, cast.ann, 20)
+    opened = drawing.repeat(codebook, cast.manager, [cast.ann], 3)
+    held = queue.take(codebook, cast.ann, 3)
+    rounds.close_round(opened)
+    submit(codebook, cast.ann, held[0].item_id, choice(codebook, "B"))
+    assert exported(project, "labels") == ["A"] * 20
+    editing.add_labels(codebook.dimensions.get(), cast.manager, [("D",)])
+    work(settled(project), cast.ann, 20, "D")
+    assert exported(project, "labels") == ["D"] * 20
+
+
+def test_a_split_makes_no_difference_in_a_re_labelling(project, codebook, cast):
+    work(codebook, cast.ann, 20)
+    opened = drawing.repeat(codebook, cast.manager, [cast.ann], 3)
+    reshaping.split(label(project, "A"), cast.manager, ["x", "y"], "parent")
+    work(settled(project), cast.ann, 3, "A > x")
+    [(_tree, figure)], differing = results.findings(Round.objects.get(pk=opened.pk))
+    assert (figure.units, figure.percent, differing) == (3, 1, [])
+
+
+def test_a_skipped_unit_has_no_second_chance_of_being_labelled_twice(codebook, cast):
+    Queue.objects.update(double_percent=1, double_credit=-1)
+    first = take_next(codebook, cast.ann).item_id
+    queue.skip(codebook, cast.ann, first)
+    Item.objects.filter(pk=first).update(random_key=0)
+    Queue.objects.update(double_percent=100, double_credit=0)
+    assert take_next(codebook, cast.bo).item_id == first
+    assert Item.objects.get(pk=first).answers_wanted == 1
+
+
+def test_units_from_before_an_assignment_wait_until_its_last_unit_is_answered(codebook, cast):
+    queue.take(codebook, cast.ann, 9)
+    read(codebook, cast, [cast.ann], {2})
+    seen = []
+    for _ in range(5):
+        seen += queue.take(codebook, cast.ann, 3)[:1]
+        submit(codebook, cast.ann, seen[-1].item_id, choice(codebook, "A"))
+    assert keys(seen) == [f"2.{n}" for n in range(5)]
+
+
+def test_work_that_is_assigned_in_another_codebook_is_found(client, project, codebook, cast):
+    other = write_codebook(project, cast.manager, name="Goals")
+    read(other, cast, [cast.ann], {1})
+    client.force_login(cast.ann)
+    assert f"label/?codebook={other.pk}" in client.get("/projects/health/").text
+    assert client.get("/projects/health/label/").url.endswith(f"?codebook={other.pk}")
+    assert client.get(f"/projects/health/label/?codebook={codebook.pk}").status_code == 200

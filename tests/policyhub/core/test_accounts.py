@@ -59,8 +59,9 @@ def test_an_administrator_who_adds_an_invited_user_elsewhere_voids_the_first_lin
 
 def test_a_manager_changes_others_roles_but_cannot_lock_themselves_out(client, cast):
     client.force_login(cast.manager)
-    client.post(TEAM, {"username": "ann", "role": Role.REVIEWER})
-    client.post(TEAM, {"username": "manager", "role": Role.ANNOTATOR})
+    client.post(TEAM, {"username": "ann", "role": Role.REVIEWER, "change": ""})
+    assert "a member already" in client.post(TEAM, {"username": "ann", "role": Role.ANNOTATOR}).text
+    client.post(TEAM, {"username": "manager", "role": Role.ANNOTATOR, "change": ""})
     client.post(f"{TEAM}{cast.manager.memberships.get().pk}/remove/")
     assert (cast.ann.memberships.get().role, cast.manager.memberships.get().role) == (
         Role.REVIEWER,

@@ -10,10 +10,17 @@ import pytest
 from django.apps import apps
 
 from annotation.codebooks import editing
-from annotation.coding import queue
 from annotation.coding.models import Item
 from tests.running import policyhub
-from tests.steps import answer_next, codebook_of, load, plain_units, run_waiting_jobs, write_codebook
+from tests.steps import (
+    answer_next,
+    codebook_of,
+    load,
+    plain_units,
+    run_waiting_jobs,
+    take_next,
+    write_codebook,
+)
 
 RELEASE = Path(__file__).parent / "home-0.1.0"
 
@@ -59,6 +66,6 @@ def test_a_unit_that_waited_for_a_new_label_still_goes_back_to_its_annotator(pro
     editing.add_labels(codebook_of(project).dimensions.get(), cast.manager, [("D",)])
     run_waiting_jobs()
     Item.objects.update(asked_from=0)  # as the column is added
-    assert queue.take_next(codebook_of(project), cast.ann) is None
+    assert take_next(codebook_of(project), cast.ann) is None
     import_module("annotation.coding.migrations.0004_fill_teamwork").mark_units_asked_again(apps, None)
-    assert queue.take_next(codebook_of(project), cast.ann).item_id == item_id
+    assert take_next(codebook_of(project), cast.ann).item_id == item_id

@@ -30,7 +30,10 @@ function showChoice() {
   document.getElementById("chosen").replaceChildren(...chosen.map(({ dataset }) => make("span", dataset.path, "tag done")));
   document.getElementById("incomplete").hidden = true;
   const wanted = example.value;
-  const offered = chosen.filter(({ dataset }) => dataset.id).map(({ dataset }) => {
+  // The disputed labels first: they are what a note is about.
+  const contested = disputes.flatMap((table) => idsOf(table.querySelectorAll("tr:not(.agreed) input")));
+  const rank = ({ dataset }) => Number(!contested.includes(Number(dataset.id)));
+  const offered = chosen.filter(({ dataset }) => dataset.id).sort((a, b) => rank(a) - rank(b)).map(({ dataset }) => {
     const words = example.dataset.words.replace("{label}", () => dataset.name);
     return new Option(words, dataset.id, false, dataset.id === wanted);
   });
@@ -48,11 +51,12 @@ for (const table of tables) {
   const isDisputed = disputes.includes(table);
   for (const box of table.querySelectorAll("input")) {
     box.addEventListener("change", () => (labels.toggle(optionOf(table, box)), showChoice()));
-    if (isDisputed && !box.closest(".agreed")) giveKey(ROW_KEYS.shift(), box);
+    if (isDisputed && !box.disabled && !box.closest(".agreed")) giveKey(ROW_KEYS.shift(), box);
   }
   table.querySelectorAll("thead button").forEach((button, place) => {
     button.addEventListener("click", ({ detail }) => {
       const rows = [...table.querySelectorAll("tbody tr")].filter((row) => "chosen" in row.cells[place + 1].dataset);
+      if (!rows.length) return; // its label was split, and is gone
       labels.tick({ ...labels.choice, [table.dataset.compares]: idsOf(rows.map((row) => row.querySelector("input"))) });
       showChoice();
       if (detail) button.blur(); // after a click, Enter must save
