@@ -17,9 +17,10 @@ test: .venv/dev-$(EXTRAS)
 test-installs: .venv/dev-$(EXTRAS)
 	$(BIN)/pytest -m installs $(ARGS)
 
-# On a server that is thrown away. It needs Debian's postgresql package.
+# On a server that is thrown away. It needs Debian's postgresql package. Autovacuum sees no test's
+# uncommitted rows, and would tell the planner that full tables are empty.
 test-postgresql: .venv/dev-$(EXTRAS)
-	LC_ALL=C.UTF-8 DATABASE_URL=postgres:///postgres pg_virtualenv -t $(BIN)/pytest \
+	LC_ALL=C.UTF-8 DATABASE_URL=postgres:///postgres pg_virtualenv -t -o autovacuum=off $(BIN)/pytest \
 		$(addprefix tests/annotation/,curation exchange review teamwork agreement editor harvest/test_harvesting.py) $(ARGS)
 
 lint: .venv/dev-$(EXTRAS)

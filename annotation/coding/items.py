@@ -126,11 +126,15 @@ def update_queue(run: Run, codebook_id: int, item_ids: list[int] | None = None) 
         item_ids = list(Item.objects.of(codebook).answered().values_list("pk", flat=True))
     changes = settle_in_batches(run, codebook, item_ids, (0.5 * is_revised, 1))
     finals.announce(codebook, changes, model_outdated=is_revised)
-    # Where a unit needs answers again, a test that someone still holds becomes one of them.
+    reuse_tests(codebook)
+    return _("Units in the queue: %d.") % Item.objects.of(codebook).filter(vacancies__gt=0).count()
+
+
+def reuse_tests(codebook: Codebook) -> None:
+    """Where a unit needs answers again, a check or a withdrawn repeat that someone holds becomes one."""
     assigned = Assignment.objects.filter(item=OuterRef("item"), annotator=OuterRef("annotator"), done=False)
     tests = Lease.objects.filter(~Exists(assigned), item__codebook=codebook, reason__in=TESTS)
     tests.filter(item__vacancies__gt=0).update(reason=Reason.RECALL, round=ORDINARY_ROUND)
-    return _("Units in the queue: %d.") % Item.objects.of(codebook).filter(vacancies__gt=0).count()
 
 
 def request_queue_update(codebook: Codebook, **signal: object) -> None:

@@ -67,6 +67,7 @@ def _withdraw(codebook: Codebook, assignments: QuerySet[Assignment]) -> None:
     held.exclude(reason=Reason.REPEAT).update(round=ORDINARY_ROUND)
     undone.delete()
     items.resettle(codebook, item_ids)
+    items.reuse_tests(codebook)
 
 
 def release_member(membership: Membership, **signal: object) -> None:

@@ -97,7 +97,7 @@ class Team:
         )()
 
 
-@pytest.mark.parametrize("seed", [*range(6), 20, 35, 88, 215])
+@pytest.mark.parametrize("seed", [*range(6), 20, 35, 88, 215, 305])
 def test_the_work_can_always_be_finished(project, cast, seed):
     random.seed(seed)
     load(project, plain_units(UNITS))
