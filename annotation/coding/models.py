@@ -136,7 +136,7 @@ class Assignment(models.Model):
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="assignments")
     codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="+", db_index=False)
-    item = models.ForeignKey(Item, models.CASCADE, related_name="assignments")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="assignments", db_index=False)
     annotator = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     place = models.PositiveBigIntegerField()
     opens = models.PositiveIntegerField(default=0, help_text="On a document's first unit: how many it has.")
@@ -150,7 +150,9 @@ class Assignment(models.Model):
         indexes = [
             models.Index(
                 fields=["annotator", "codebook", "place"], condition=models.Q(done=False), name="to_do"
-            )
+            ),
+            # With all that `to_do` can match, or SQLite would scan that one for a single item.
+            models.Index(fields=["item", "annotator", "codebook"], name="assignment_of_item"),
         ]
 
 

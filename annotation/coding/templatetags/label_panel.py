@@ -38,5 +38,6 @@ def label_panel(scheme: Scheme) -> dict[str, Any]:
     return {
         "trees": [(tree, branches(tree), len(tree.nodes) >= FOLDED_FROM) for tree in scheme.trees],
         "is_wide": len(labels) > 16,
+        "fits_if_tall": len(labels) + 2 * len(scheme.trees) <= 19,
         "is_explained": any(label.definition or label.examples for label in labels),
     }

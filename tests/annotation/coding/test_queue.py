@@ -11,6 +11,7 @@ from django.utils import timezone
 from annotation.coding import queue
 from annotation.coding.api import owner_of
 from annotation.coding.models import Answer, Item, Lease
+from annotation.teamwork import drawing
 from policyhub.core import accounts
 from policyhub.core.access import enter
 from policyhub.core.models import Membership, Role, User
@@ -106,9 +107,20 @@ def test_a_save_neither_scans_nor_sorts_the_corpus(client, codebook, cast):
     selects = [query["sql"] for query in queries if query["sql"].startswith("SELECT")]
     plans = {sql: str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()) for sql in selects}
     assert [plan for plan in plans.values() if "SCAN" in plan] == []
-    ordered = [plan for sql, plan in plans.items() if "item_waiting" in plan or "rank_order" in plan]
-    assert len(ordered) >= 2
-    assert not any("TEMP B-TREE" in plan for plan in ordered)
+    for index in "item_free", "rank_order":
+        ordered = [plan for plan in plans.values() if index in plan]
+        assert ordered and not any("TEMP B-TREE" in plan for plan in ordered)
+
+
+def test_a_save_in_reading_order_looks_up_its_assignments_by_item(client, codebook, cast):
+    drawing.assign_reading(codebook, cast.manager, [cast.ann], None, 1, False)
+    client.force_login(cast.ann)
+    reply = save_and_next(client, codebook, None)
+    with CaptureQueriesContext(connection) as queries:
+        save_and_next(client, codebook, reply)
+    asked = [query["sql"] for query in queries if "coding_assignment" in query["sql"]]
+    plans = [str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()) for sql in asked]
+    assert sum("INDEX to_do" in plan for plan in plans) == 2  # whether there is any, and the first
 
 
 @pytest.mark.django_db(transaction=True)
