@@ -12,7 +12,7 @@ run: .venv/installed-$(EXTRAS)
 	$(BIN)/policyhub serve $(ARGS)
 
 test: .venv/dev-$(EXTRAS)
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
 
 test-installs: .venv/dev-$(EXTRAS)
 	$(BIN)/pytest -m installs $(ARGS)

@@ -35,7 +35,8 @@ def write(path: Path, rows: Rows) -> Path:
 
 
 def in_the_browser(folder: Path, table: Path, truth: Rows, screenshots: Path) -> Rows:
-    labels_of = {row["text"]: row["labels"].split("|") for row in truth}
+    # The page paints the start of a long text before the rest.
+    labels_of = {row["text"][:2000]: row["labels"].split("|") for row in truth}
     with serving(folder / "browser") as site, chromium() as browser:
         page = browser.new_page(viewport={"width": 1366, "height": 800})
         page.set_default_timeout(120_000)
@@ -55,7 +56,7 @@ def in_the_browser(folder: Path, table: Path, truth: Rows, screenshots: Path) ->
             page.click("nav >> text='Label'")
             page.wait_for_selector("#bench")
             for _ in range(20 if version * 20 <= MORE_LABELS else 0):
-                for label in labels_of[page.text_content("#text")]:
+                for label in labels_of[page.text_content("#text")[:2000]]:
                     page.click(f".option[data-path={json.dumps(label)}]")
                 page.screenshot(path=screenshots / "label.png", caret="initial")
                 save_and_wait(page)

@@ -31,7 +31,7 @@ def test_a_manager_imports_edits_merges_and_prints_a_codebook(page, home, tmp_pa
     page.click("a:text-is('Merge')")
     page.select_option("[name=target]", label="007 供给 > 资金")
     page.click("button:text('Continue')")
-    expect(page.locator(".effects tr", has_text="changed final answer")).to_contain_text("1")
+    expect(page.locator(".effects tr", has_text="reads differently")).to_contain_text("1")
     page.click("text=Go ahead")
     expect(page.locator(".tree tr", has_text="资金").locator(".number")).to_have_text("2")
 
