@@ -139,8 +139,8 @@ def test_a_refused_answer_comes_back_with_the_reason_and_holds_up_no_other(
 
 
 def test_a_changed_codebook_comes_in_between_units(bench, home):
+    bench.context.set_offline(True)  # first, or the page might hear of the change before anything is ticked
     in_site(home, "editing.add_labels(Dimension.objects.get(), admin, [('D',)])")
-    bench.context.set_offline(True)
     bench.keyboard.type("1\n2")
     bench.context.set_offline(False)
     all_saved(bench)
