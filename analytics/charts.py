@@ -1,33 +1,18 @@
-"""Charts: Vega-Lite through Altair, drawn to SVG on the server."""
+"""The report's charts."""
 
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from analytics.measures.shares import EXACT
+from policyhub.core.charts import COLOURS, to_svg
 
-# Okabe and Ito's colours, safe for colour-blind readers; grey stands in for their pale yellow.
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c8c8c"]
-FONT = (
-    "-apple-system, 'Segoe UI', 'Noto Sans', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
-)
 WIDTH = 860
-AXES: dict[str, Any] = {
-    "labelFontSize": 11,
-    "titleFontSize": 11,
-    "titleFontWeight": "normal",
-    "labelColor": "#59636e",
-    "titleColor": "#59636e",
-    "gridColor": "#e8ebef",
-    "domainColor": "#b9c2cc",
-    "tickColor": "#b9c2cc",
-}
 
 
 def shares_by_year(rows: list[dict[str, Any]], names: dict[str, str]) -> str:
     """A line for each label in `names`, over bars that show how many units each year rests on."""
-    import altair as alt  # both are slow to load, and most processes draw nothing
-    import vl_convert
+    import altair as alt  # slow to load, and most processes draw nothing
 
     points = [
         {
@@ -46,7 +31,6 @@ def shares_by_year(rows: list[dict[str, Any]], names: dict[str, str]) -> str:
     year = year.axis(format="d", values=[y for y in range(first, last + 1) if y % step == 0], grid=False)
     palette = alt.Scale(domain=list(names.values()), range=COLOURS[: len(names)])
 
-    # Named data keeps users' text out of the expressions and the schema check.
     shares = alt.Chart(alt.NamedData("shares"), width=WIDTH, height=320).encode(
         x=year,
         y=alt.Y("share:Q", title=_("Share of units")).axis(format=".0%", tickCount=6),
@@ -60,13 +44,5 @@ def shares_by_year(rows: list[dict[str, Any]], names: dict[str, str]) -> str:
         .mark_bar(color="#b9c2cc", size=min(28, 0.7 * WIDTH / (last - first + 1)), aria=False)
         .encode(x=year, y=alt.Y("units:Q", title=_("Units")).axis(tickCount=2))
     )
-    chart = (
-        alt.vconcat(lines + hollow + solid, bars, spacing=8)
-        .configure(font=FONT, background="transparent")
-        .configure_view(stroke=None)
-        .configure_axis(**AXES)
-    )
-    data = {"shares": points, "units": [{"year": year, "units": count} for year, count in units.items()]}
-    return vl_convert.vegalite_to_svg(
-        chart.to_dict(validate=False) | {"datasets": data}, allowed_base_urls=[]
-    )
+    counts = [{"year": year, "units": count} for year, count in units.items()]
+    return to_svg(alt.vconcat(lines + hollow + solid, bars, spacing=8), shares=points, units=counts)

@@ -8,6 +8,7 @@ from analytics.shares import shares_report
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Node, Tree
 from annotation.corpus.metadata import YEAR
+from policyhub.core.charts import COLOURS
 
 THIN_YEAR = 10  # units
 
@@ -21,7 +22,7 @@ def report_context(codebook: Codebook, tree: Tree, parent: Node | None) -> dict[
     width = len(tree.nodes)
     above = parent.lineage if parent else ()
     level = [index for index, node in enumerate(tree.nodes) if node.lineage[:-1] == above]
-    largest = sorted(level, key=lambda index: -(overall[index]["share"] or 0))[: len(charts.COLOURS)]
+    largest = sorted(level, key=lambda index: -(overall[index]["share"] or 0))[: len(COLOURS)]
     names = {tree.nodes[index].full_name: tree.nodes[index].label.name for index in sorted(largest)}
     sizes = {row["group"]: row["units"] for row in rows if row["group"] and row["basis"] != UNKNOWN}
     # One unit makes a share of 0 or 100%, which would drown the trend. A small corpus has only such years.
@@ -42,7 +43,7 @@ def report_context(codebook: Codebook, tree: Tree, parent: Node | None) -> dict[
         "chart": charts.shares_by_year([row for row in rows if row["units"] >= thin_below], names)
         if sizes
         else "",
-        "legend": list(zip(names.values(), charts.COLOURS, strict=False)),
+        "legend": list(zip(names.values(), COLOURS, strict=False)),
         "not_charted": len(level) - len(names),
         "columns": [rows[start] for start in newest_first],
         "table": [

@@ -13,10 +13,10 @@ from annotation.codebooks.scheme import Tree
 from annotation.corpus import metadata
 from annotation.corpus.models import STANDARD_FIELDS
 from annotation.corpus.text import fold
-from modeling.labelled import load_labelled
+from modeling.labelled import load_labelled, question_of
 from modeling.learners.task import with_parents
 from modeling.models import ModelVersion, live_version
-from modeling.predictions import Predictions, within
+from modeling.predictions import Predictions
 from policyhub.core.errors import Refusal
 
 CELLS_AT_ONCE = 2_000_000
@@ -67,8 +67,10 @@ def shares_report(codebook: Codebook, tree: Tree, by: str | None = None) -> Shar
     groups = np.array([place[values[pk]] for pk in unit_ids.tolist()], dtype=np.intp)
 
     version = live_version(codebook)
+    if version and tree.dimension.pk in version.data.get("unanswered", ()):
+        version = None  # guesses from the labels' names alone are no basis for a share
     predictions = Predictions(version) if version else None
-    labelled, lineage = load_labelled(tree), within(tree)
+    labelled, lineage = load_labelled(tree), question_of(tree).within
 
     def summed(rows: slice) -> Totals:
         known = labelled.spread_over(unit_ids[rows])

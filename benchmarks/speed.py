@@ -20,6 +20,7 @@ from benchmarks.harness import (
     median_time,
     print_table,
     real_passages,
+    stop_retraining,
     timed,
     wait_for_jobs,
     write_table,
@@ -86,7 +87,7 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
         client = Client(site.url)
         client.become_administrator(site.setup_link())
         seconds["Command: `serve`, to signed in"] = time.perf_counter() - start
-        client.form("/projects/p/model/", retrain_every="0")
+        stop_retraining(client)
         wait_for_jobs(client)
 
         annotator = Annotator(client, "p")

@@ -18,6 +18,7 @@ from benchmarks.harness import (
     median_time,
     print_table,
     real_passages,
+    stop_retraining,
     timed,
     wait_for_jobs,
     write_table,
@@ -67,7 +68,7 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
     with serving(home) as site:
         client = Client(site.url)
         client.become_administrator(site.setup_link())
-        client.form(f"{PROJECT}model/", retrain_every="0")
+        stop_retraining(client)
         client.form(f"{PROJECT}team/", username="colleague", role="1")
         wait_for_jobs(client)
         seconds["**Page: decide and get the next conflict**"] = median_time(

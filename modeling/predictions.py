@@ -1,14 +1,19 @@
 """A model version's predictions for all units: one plain array file, in the order of the unit ids."""
 
-from collections.abc import Sequence
+import weakref
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
 from annotation.codebooks.scheme import Tree
+from modeling.learners.task import Prediction
 from modeling.models import ModelVersion
 from policyhub.core.errors import Refusal
+from policyhub.core.files import replacing
+
+BYTES_AT_ONCE = 2**25
 
 
 def record_type(label_count: int) -> np.dtype:
@@ -17,36 +22,61 @@ def record_type(label_count: int) -> np.dtype:
     )
 
 
-def within(tree: Tree) -> NDArray[np.bool_]:
-    """[j, k]: label j is label k, or lies under it."""
-    matrix = np.zeros((len(tree.nodes), len(tree.nodes)), dtype=bool)
-    for index, node in enumerate(tree.nodes):
-        matrix[index, [tree.position[pk] for pk in node.lineage]] = True
-    return matrix
+def as_records(unit_ids: NDArray[np.int64], predictions: Sequence[Prediction]) -> NDArray:
+    probabilities, chosen = (np.hstack(parts) for parts in zip(*predictions, strict=True))
+    records = np.empty(len(unit_ids), record_type(chosen.shape[1]))
+    records["unit"], records["probabilities"], records["chosen"] = unit_ids, probabilities, chosen
+    return records
+
+
+def write_predictions(version: ModelVersion, count: int, batches: Iterable[NDArray]) -> None:
+    description = np.lib.format.dtype_to_descr(record_type(len(version.label_ids)))
+    version.folder.mkdir(parents=True, exist_ok=True)
+    with replacing(version.predictions_path) as stream:
+        np.lib.format.write_array_header_1_0(
+            stream, {"descr": description, "fortran_order": False, "shape": (count,)}
+        )
+        stream.writelines(records.tobytes() for records in batches)
 
 
 class Predictions:
+    """The file is mapped a part at a time, so memory stays bounded; and held open, in case it is pruned."""
+
     def __init__(self, version: ModelVersion) -> None:
         self._revision = version.revision
         self._columns = {label_id: column for column, label_id in enumerate(version.label_ids)}
         try:
-            self._records = np.load(version.predictions_path, mmap_mode="r", allow_pickle=False)
-            self._unit_ids = np.array(self._records["unit"])
+            self._file = version.predictions_path.open("rb")
+            weakref.finalize(self, self._file.close)
+            np.lib.format.read_magic(self._file)
+            (self._count,), _order, self._type = np.lib.format.read_array_header_1_0(self._file)
+            self._offset, self._step = self._file.tell(), BYTES_AT_ONCE // self._type.itemsize
+            starts = range(0, self._count, self._step)
+            self.unit_ids = np.concatenate([np.array(self._part(start)["unit"]) for start in starts])
         except (OSError, ValueError, EOFError) as error:
             message = _("The predictions of model %d are missing or damaged. Train the model again.")
             raise Refusal(message % version.number) from error
 
-    def of(
-        self, tree: Tree, unit_ids: Sequence[int] | NDArray
-    ) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-        """Probabilities and chosen labels, with a column for each label of the tree.
+    def records(self, unit_ids: Sequence[int] | NDArray) -> NDArray:
+        """A unit that was not predicted gets another's record."""
+        rows = np.searchsorted(self.unit_ids, unit_ids).clip(max=self._count - 1)
+        records, parts = np.empty(len(rows), self._type), rows // self._step
+        for part in np.unique(parts).tolist():
+            records[parts == part] = self._part(part * self._step)[rows[parts == part] % self._step]
+        return records
+
+    def of(self, tree: Tree, unit_ids: Sequence[int] | NDArray) -> Prediction:
+        """With a column for each label of the tree.
 
         The probability is NaN for a unit or a label that the model did not know, or knew as something else.
         """
-        rows = np.searchsorted(self._unit_ids, unit_ids).clip(max=len(self._unit_ids) - 1)
+        records = self.records(unit_ids)
         columns = np.array([self._columns.get(node.label.pk, -1) for node in tree.nodes])
         unchanged = [node.label.regrouped_at <= self._revision for node in tree.nodes]
-        known = np.outer(self._unit_ids[rows] == unit_ids, (columns >= 0) & unchanged)
-        records = self._records[rows]
+        known = np.outer(records["unit"] == unit_ids, (columns >= 0) & unchanged)
         probabilities = np.where(known, records["probabilities"][:, columns], np.float32("nan"))
-        return probabilities, records["chosen"][:, columns] & known
+        return Prediction(probabilities, records["chosen"][:, columns] & known)
+
+    def _part(self, start: int) -> NDArray:
+        offset = self._offset + start * self._type.itemsize
+        return np.memmap(self._file, self._type, "r", offset, min(self._step, self._count - start))

@@ -1,51 +1,129 @@
-"""When a model is trained. This module is loaded by the web process, so it imports no ML library."""
+"""When the loop's jobs run. The web process loads this module, so each job imports its libraries itself."""
+
+from datetime import timedelta
 
 from django.db.models import F
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.models import Codebook
 from annotation.coding.models import Queue
-from modeling.models import Loop
+from modeling.models import Loop, loop_of
 from policyhub.core.database import writing
 from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import Run
 from policyhub.core.models import Job
 
 
-def train(run: Run, codebook_id: int, seed: int) -> str:
+def train(run: Run, codebook_id: int, seed: int, part: str | None = None) -> str:
     from modeling.training import train_and_rank
 
-    return train_and_rank(run, Codebook.objects.get(pk=codebook_id), seed)
+    return train_and_rank(run, Codebook.objects.get(pk=codebook_id), seed, part)
 
 
-def request_training(codebook: Codebook, seed: int = 0, send: bool = True) -> Job:
-    """One run at a time for each codebook; requests that arrive meanwhile fold into one."""
-    lock = f"train:{codebook.pk}"
+def refresh(run: Run, codebook_id: int) -> str:
+    from modeling.refreshing import predict_new_and_rank
+
+    return predict_new_and_rank(run, Codebook.objects.get(pk=codebook_id))
+
+
+def embed(run: Run, codebook_id: int, encoder: str, then_use: bool) -> str:
+    from modeling.embedding import embed_codebook
+
+    codebook = Codebook.objects.get(pk=codebook_id)
+    message = embed_codebook(run, codebook, encoder)
+    if then_use:
+        loop = loop_of(codebook)
+        is_in_use = loop.live and loop.live.encoder == encoder
+        (request_refresh if is_in_use or encoder != loop.wanted_encoder else request_training)(codebook)
+    return message
+
+
+def training_lock(codebook: Codebook) -> str:
+    return f"train:{codebook.pk}"
+
+
+def embedding_lock(codebook: Codebook) -> str:
+    return f"embed:{codebook.pk}"
+
+
+def request_training(codebook: Codebook, seed: int = 0, send: bool = True, part: str | None = None) -> Job:
+    """One run at a time for each codebook; requests that arrive meanwhile fold into one.
+
+    `part` takes the place of the loop's, for this run.
+    """
     with writing():
         changes = Queue.objects.get(pk=codebook.pk).changes
-        Loop.objects.update_or_create(codebook=codebook, defaults={"changes_seen": changes})
-        if not send:  # a waiting run would later replace this one, seed and all
-            for waiting in Job.objects.filter(lock=lock, state=Job.State.QUEUED):
-                lifecycle.cancel(waiting)
+        Loop.objects.update_or_create(
+            codebook=codebook, defaults={"changes_seen": changes, "asked_at": timezone.now()}
+        )
+        # It refreshes too. And a waiting run would later replace a command's, seed and all.
+        for waiting in Job.objects.filter(lock=training_lock(codebook), state=Job.State.QUEUED):
+            if not send or "seed" not in waiting.arguments:
+                waiting.delete()
         return lifecycle.enqueue(
             train,
             codebook.project,
             title=_("Train the model of %s") % codebook.name,
-            lock=lock,
+            lock=training_lock(codebook),
             send=send,
             codebook_id=codebook.pk,
             seed=seed,
+            **({} if part is None else {"part": part}),
         )
+
+
+def request_refresh(codebook: Codebook) -> Job:
+    """Have the live version predict the units that it has not seen, and rank again."""
+    with writing():
+        waiting = Job.objects.filter(lock=training_lock(codebook), state=Job.State.QUEUED).first()
+        return waiting or lifecycle.enqueue(
+            refresh,
+            codebook.project,
+            title=_("Predict and rank for %s") % codebook.name,
+            lock=training_lock(codebook),
+            codebook_id=codebook.pk,
+        )
+
+
+def request_embedding(codebook: Codebook, encoder: str, send: bool = True) -> Job:
+    """Once the embeddings are there, the loop takes them up; a command does that itself."""
+    return lifecycle.enqueue(
+        embed,
+        codebook.project,
+        title=_("Compute the embeddings for %s") % codebook.name,
+        lock=embedding_lock(codebook),
+        queue="gpu",
+        send=send,
+        codebook_id=codebook.pk,
+        encoder=encoder,
+        then_use=send,
+    )
 
 
 def retrain_if_due(codebook: Codebook, model_outdated: bool, **signal: object) -> None:
     loops = Loop.objects.filter(pk=codebook.pk).annotate(
         new=F("codebook__queue__changes") - F("changes_seen")
     )
-    if not (found := list(loops.values_list("retrain_every", "new", "live"))):
+    if not (found := list(loops.values_list("retrain_every", "new"))):
         Loop.objects.get_or_create(codebook=codebook)
-        found = list(loops.values_list("retrain_every", "new", "live"))
-    every, new, live = found[0]
-    # New units, and labels that were merged or moved, have no prediction until the next run.
-    if every and (new >= every or (model_outdated and live)):
+        found = list(loops.values_list("retrain_every", "new"))
+    every, new = found[0]
+    if every and new >= every:
         request_training(codebook)
+    elif model_outdated:  # there are new units, or the codebook has changed
+        loop = loop_of(codebook)
+        revision = Codebook.objects.get(pk=codebook.pk).revision
+        is_current = loop.live and loop.live.is_restorable and loop.live.revision == revision
+        if loop.is_automatic and not is_current:
+            request_training(codebook)
+        elif loop.live and loop.live.is_restorable:
+            request_refresh(codebook)
+
+
+def retrain_on_schedule() -> None:
+    """The scheduler's round. With no new final answer there is nothing to learn."""
+    scheduled = Loop.objects.filter(retrain_hours__gt=0, codebook__queue__changes__gt=F("changes_seen"))
+    for loop in scheduled.select_related("codebook"):
+        if not loop.asked_at or timezone.now() - loop.asked_at >= timedelta(hours=loop.retrain_hours):
+            request_training(loop.codebook)

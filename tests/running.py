@@ -45,10 +45,10 @@ class Site:
 
 
 @contextmanager
-def serving(home, *arguments, command=COMMAND):
+def serving(home, *arguments, command=COMMAND, **more):
     with subprocess.Popen(
         [*command, "serve", "--port", "0", *arguments],
-        env=environment(home),
+        env=environment(home, **more),
         cwd=Path(home).parent,
         stdout=subprocess.PIPE,
         encoding="utf-8",

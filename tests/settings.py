@@ -6,6 +6,7 @@ import shutil
 import tempfile
 
 os.environ["POLICYHUB_HOME"] = tempfile.mkdtemp(prefix="policyhub-tests-")
+os.environ["POLICYHUB_ENCODER"] = "none"  # a test that wants embeddings names its encoder
 atexit.register(shutil.rmtree, os.environ["POLICYHUB_HOME"], ignore_errors=True)
 
 from policyhub.site.settings import *  # noqa: E402, F403

@@ -162,6 +162,7 @@ class Rank(models.Model):
     place = models.PositiveIntegerField()
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
     suggested = models.JSONField()
+    why = models.JSONField(null=True, help_text="For the annotator: a `kind`, and perhaps a `label`.")
 
     class Meta:
         indexes = [models.Index(fields=["codebook", "ranking", "place"], name="rank_order")]
@@ -178,6 +179,7 @@ class Lease(models.Model):
     round = models.PositiveSmallIntegerField(default=ORDINARY_ROUND)
     reason = models.CharField(max_length=10, choices=Reason)
     suggested = models.JSONField(null=True)
+    why = models.JSONField(null=True, help_text="Its rank's.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "annotator"], name="one_lease_each")]

@@ -32,6 +32,7 @@ class Pick(NamedTuple):
     reason: str
     round: int = ORDINARY_ROUND
     suggested: Any = None
+    why: Any = None
 
 
 def has_room(annotator: User, item: str = "") -> Q:
@@ -109,7 +110,11 @@ class Picker:
         }
         if pick.round == ORDINARY_ROUND:
             return Lease.objects.create(
-                item_id=pick.item_id, annotator=self.annotator, suggested=pick.suggested, **fields
+                item_id=pick.item_id,
+                annotator=self.annotator,
+                suggested=pick.suggested,
+                why=pick.why,
+                **fields,
             )
         del self.assignment
         # They may hold it from the open queue. If it came with a suggestion, that stays on record.
@@ -171,7 +176,9 @@ class Picker:
         )
         if (rank := ranks.select_related("item").order_by("place").first()) is None:
             return None
-        return Pick(rank.item_id, is_untouched(rank.item), Reason.RANKING, suggested=rank.suggested)
+        return Pick(
+            rank.item_id, is_untouched(rank.item), Reason.RANKING, suggested=rank.suggested, why=rank.why
+        )
 
     def _at_random(self) -> Pick | None:
         item = self._first(sample.in_random_order(self.codebook))

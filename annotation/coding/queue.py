@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from annotation.codebooks.models import Codebook
@@ -26,7 +27,13 @@ from policyhub.core.database import chunks, insert_rows, lock, writing
 from policyhub.core.models import Membership, User
 
 LEASE_TIME = timedelta(minutes=15)
-RANKS_KEPT = 2000
+RANKS_KEPT = 1500
+
+
+class Ranked(NamedTuple):
+    item_id: int
+    suggested: Choice
+    why: dict[str, Any] | None = None
 
 
 def take(codebook: Codebook, annotator: User, count: int) -> list[Lease]:
@@ -141,15 +148,13 @@ def take_back_searches(codebook: Codebook) -> None:
         Queue.objects.filter(pk=codebook.pk).update(sendings=0)
 
 
-def publish_ranking(codebook: Codebook, ranking: int, ranked: Sequence[tuple[int, Choice]]) -> None:
-    """Replace the ranking with these item ids and their suggestions. The old one serves meanwhile."""
-    rows = [
-        {"place": place, "item_id": item_id, "suggested": suggested}
-        for place, (item_id, suggested) in enumerate(ranked[:RANKS_KEPT])
-    ]
+def publish_ranking(codebook: Codebook, ranked: Sequence[Ranked]) -> None:
+    """Replace the ranking. The old one serves meanwhile; with none, units come in random order."""
+    ranking = (Rank.objects.filter(codebook=codebook).aggregate(last=Max("ranking"))["last"] or 0) + 1
+    rows = [{"place": place, **each._asdict()} for place, each in enumerate(ranked[:RANKS_KEPT])]
     for chunk in chunks(rows, 500):
         with writing():
             insert_rows(Rank, chunk, codebook_id=codebook.pk, ranking=ranking)
     with writing():
-        Queue.objects.filter(pk=codebook.pk).update(ranking=ranking)
+        Queue.objects.filter(pk=codebook.pk).update(ranking=ranking if rows else None)
         Rank.objects.filter(codebook=codebook).exclude(ranking=ranking).delete()

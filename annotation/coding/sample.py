@@ -42,6 +42,10 @@ def members(codebook: Codebook) -> QuerySet[Item]:
     return Item.objects.of(codebook).filter(random_key__lt=_frontier(codebook))
 
 
+def outsiders(codebook: Codebook) -> QuerySet[Item]:
+    return Item.objects.of(codebook).filter(random_key__gte=_frontier(codebook))
+
+
 def weights(codebook: Codebook) -> dict[int, float]:
     """How many units each sampled one stands for, by unit id."""
     return {pk: 1 / frontier for pk, frontier in members(codebook).values_list("unit", _frontier(codebook))}

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotation.codebooks.editing import corpus_lock
 from annotation.codebooks.models import Codebook
-from annotation.codebooks.scheme import scheme_of
+from annotation.codebooks.scheme import Scheme, scheme_of
 from annotation.coding import queue, sample, surroundings
 from annotation.coding.models import Answer, Lease, Reason
 from annotation.corpus import metadata
@@ -26,6 +26,8 @@ def hand(codebook: Codebook, leases: Sequence[Lease], have: Collection[int]) -> 
     for lease in leases:
         unit = texts.get(lease.item_id, {}) | _asking(lease)
         unit["dimensions"] = [tree.key for tree in queue.asked_dimensions(scheme_of(codebook), lease)]
+        if lease.reason == Reason.RANKING and lease.why:
+            unit["why"] = _why(scheme_of(codebook), lease.why)
         if lease.reason == Reason.READING and lease.item_id in texts:
             unit["place"] = surroundings.place(Unit.objects.defer("text").get(items=lease.item_id))
         units.append(unit)
@@ -47,6 +49,12 @@ def _asking(served: Lease | Answer) -> dict[str, Any]:
         "reason": served.reason if served.reason in NAMED_REASONS else None,
         "suggested": served.suggested if served.reason == Reason.RANKING else None,
     }
+
+
+def _why(scheme: Scheme, why: dict[str, Any]) -> dict[str, str]:
+    """The label is left out if it has gone since."""
+    names = (tree.format([why["label"]]) for tree in scheme.trees if "label" in why)
+    return {"kind": why["kind"], "label": "".join(names)}
 
 
 def _texts(item_ids: Sequence[int]) -> dict[int, dict[str, Any]]:

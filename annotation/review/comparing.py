@@ -11,6 +11,7 @@ from annotation.codebooks.scheme import Choice, Node, Scheme, Tree
 from annotation.coding import consensus, finals
 from annotation.coding.models import Item, Reason
 from annotation.review.labels import names_of
+from annotation.review.models import Doubt
 from policyhub.core.models import User
 
 
@@ -65,6 +66,22 @@ def comparisons(item: Item, scheme: Scheme, final: Choice) -> list[Comparison]:
         if votes:
             names = [people[vote.given.author_id].display_name for vote in votes]
             found.append(Comparison(tree, names, rows, tree.key in final))
+    return found
+
+
+def with_model(scheme: Scheme, doubted: list[Doubt]) -> list[Comparison]:
+    """Each disputed final answer beside the model's."""
+    found = []
+    for doubt in doubted:
+        tree = next(tree for tree in scheme.trees if tree.dimension.pk == doubt.final.dimension_id)
+        sides = [tree.today(doubt.final.labels), tree.today(doubt.expected)]
+        rows = [
+            Row(tree.node(pk), [pk in side for side in sides], tree.is_choosable(tree.node(pk)))
+            for pk in tree.today(sides[0] + sides[1])
+        ]
+        if not all(sides):
+            rows.append(Row(None, [not side for side in sides]))
+        found.append(Comparison(tree, [_("Final answer"), _("The model")], rows, has_final=False))
     return found
 
 

@@ -1,6 +1,7 @@
 from django.db import models
 
-from annotation.coding.models import Item
+from annotation.codebooks.models import Codebook
+from annotation.coding.models import FinalAnswer, Item
 from policyhub.core.models import User
 
 
@@ -10,3 +11,12 @@ class Claim(models.Model):
     reviewer = models.OneToOneField(User, models.CASCADE, related_name="+")
     item = models.ForeignKey(Item, models.CASCADE, related_name="+")
     expires_at = models.DateTimeField()
+
+
+class Doubt(models.Model):
+    """A final answer that a model disputes. It goes when that answer is changed or confirmed."""
+
+    final = models.OneToOneField(FinalAnswer, models.CASCADE, related_name="doubt")
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="+")
+    strength = models.FloatField()
+    expected = models.JSONField(help_text="The model's label ids.")

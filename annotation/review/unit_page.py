@@ -1,5 +1,7 @@
 """One unit before a reviewer, reached from a list or from the queue of conflicts and flags."""
 
+from contextlib import suppress
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -15,7 +17,7 @@ from annotation.coding import checks, finals, plan, queue
 from annotation.coding.models import TESTS, FinalAnswer, Item, Reason
 from annotation.corpus import metadata
 from annotation.corpus.description import shown_fields
-from annotation.review import comparing, conflicts, decisions
+from annotation.review import comparing, conflicts, decisions, doubts
 from annotation.review.forms import DecisionForm, ReplyForm
 from annotation.review.labels import final_choices, names_of
 from policyhub.core.access import Member, project_view
@@ -30,10 +32,15 @@ def next_conflict(request: HttpRequest, member: Member) -> HttpResponse:
         return TemplateResponse(request, "codebooks/show.html")
     after = request.GET.get("after", "")
     last = Item.objects.filter(codebook=codebook, pk=after[:18]).first() if after.isdecimal() else None
-    if item := conflicts.take_next(codebook, member.user, last):
+    doubt_below = None
+    with suppress(ValueError):
+        doubt_below = float(request.GET.get("below", ""))
+    if item := conflicts.take_next(codebook, member.user, last, doubt_below):
         query = {"codebook": codebook.pk, "queue": 1, **({"last": last.pk} if last else {})}
         return redirect(reverse("unit", args=[member.project.name, item.pk], query=query))
-    with_others = conflicts.flagged(codebook).exists() or conflicts.disputed(codebook).exists()
+    with_others = any(
+        each(codebook).exists() for each in (conflicts.flagged, conflicts.disputed, doubts.waiting)
+    )
     return TemplateResponse(request, "review/settled.html", {"with_others": with_others, "last": last})
 
 
@@ -41,7 +48,12 @@ def next_conflict(request: HttpRequest, member: Member) -> HttpResponse:
 def show(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
     seen_at, item = timezone.now(), _item(member, item_id)
     scheme, final = scheme_of(item.codebook), final_choices([item.pk])[item.pk]
+    doubted = list(doubts.waiting(item.codebook).filter(final__item=item).select_related("final"))
     compared = comparing.comparisons(item, scheme, final)
+    onward = {"after": item.pk, **({"below": doubted[0].strength} if doubted else {})}
+    next_page = reverse(
+        "adjudicate", args=[member.project.name], query={"codebook": item.codebook_id, **onward}
+    )
     agreed = {each.tree.key: each.agreed for each in compared if each.agreed}
     form = (ReplyForm if "reply" in request.POST else DecisionForm)(request.POST or None)
     if form.is_valid():
@@ -52,8 +64,7 @@ def show(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
             else:
                 decisions.reply(item, member.user, **form.cleaned_data)
             if "queue" in request.GET:
-                query = {"codebook": item.codebook_id, "after": item.pk}
-                return redirect(reverse("adjudicate", args=[member.project.name], query=query))
+                return redirect(next_page)
             messages.success(request, _("Saved."))
             return redirect(request.get_full_path())
 
@@ -67,7 +78,9 @@ def show(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
         "final": names_of(scheme, final),
         "by_majority": item.finals.filter(source=FinalAnswer.Source.MAJORITY).exists(),
         "ticked": getattr(form, "cleaned_data", {}).get("labels") or agreed | final,
-        "comparisons": compared,
+        "comparisons": [*comparing.with_model(scheme, doubted), *compared],
+        "is_doubted": bool(doubted),
+        "next_page": next_page,
         "flags": conflicts.open_flags().filter(item=item).select_related("author"),
         "history": comparing.history(item, scheme),
         "may_be_check": member.is_manager and checks.candidates(item.codebook).filter(pk=item.pk).exists(),
@@ -76,6 +89,7 @@ def show(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
         context["left"] = {
             "flagged": conflicts.flagged(item.codebook).count(),
             "disputed": conflicts.disputed(item.codebook).count(),
+            "doubted": doubts.waiting(item.codebook).count(),
         }
         context["last"] = last if (last := request.GET.get("last", "")).isdecimal() else None
     return TemplateResponse(request, "review/unit.html", context)

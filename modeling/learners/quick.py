@@ -1,68 +1,108 @@
-"""The quick recipe: TF-IDF, ridge regression, and a decision rule for each dimension."""
+"""The quick recipe: one kernel ridge regression for the codebook, and a head for each dimension."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modeling.learners.decision import f1_scores, fit_rule
-from modeling.learners.features import Features
-from modeling.learners.ridge import SHARD_SIZE, fit_ridge
-from modeling.learners.task import Prediction, Task
+from modeling.learners.evidence import Evidence, Likeness
+from modeling.learners.features import Points
+from modeling.learners.head import Head
+from modeling.learners.ridge import SHARD_SIZE, Ridge, fit_ridge
+from modeling.learners.task import Flags, Prediction, Scores, Task
 
 FOLDS = 5
 MIN_DOCUMENTS = 5
+REFERENCE_UNITS = 1500  # so many stand for the corpus; examples count among them
 
 
-def holdout_groups(texts: Sequence[str], documents: Sequence[Hashable], seed: int) -> NDArray[np.intp]:
+def holdout_groups(texts: Sequence[Hashable], documents: Sequence[Hashable], seed: int) -> NDArray[np.intp]:
     """Units that are held out together: those of a document, and with them later copies of their texts."""
     if len(set(documents)) < MIN_DOCUMENTS:  # holding out a document would leave too little to learn from
         documents = texts
     sizes: dict[Hashable, int] = {}
     numbers: dict[Hashable, int] = {}
-    group_of_text: dict[str, int] = {}
+    group_of_text: dict[Hashable, int] = {}
     for text, document in zip(texts, documents, strict=True):
         if text not in group_of_text:
             sizes[document] = sizes.get(document, 0) + 1
-            part = sizes[document] // (SHARD_SIZE // 2)  # a group must fit in a shard
+            part = sizes[document] // (SHARD_SIZE // 3)  # a group must fit in a shard
             group_of_text[text] = numbers.setdefault((document, part), len(numbers))
     shuffled = np.random.default_rng(seed).permutation(len(numbers))
     return np.asarray(shuffled[[group_of_text[text] for text in texts]], dtype=np.intp)
 
 
-class QuickModel:
-    def __init__(
-        self,
-        texts: Sequence[str],
-        groups: NDArray[np.intp],
-        tasks: Sequence[Task],
-        progress: Callable[[float], None] = lambda fraction: None,
-    ) -> None:
-        self._tasks, self._groups = tasks, groups
-        self._cuts = np.cumsum([len(task.within) for task in tasks])[:-1]
-        self._features = Features(texts)
-        targets, judged = np.hstack([t.carried for t in tasks]), np.hstack([t.judged for t in tasks])
-        self._ridge = fit_ridge(self._features.training_matrix, targets, judged, groups, progress)
-        self._held_out = np.hsplit(self._ridge.held_out, self._cuts)
-        self._rules = [fit_rule(scores, task) for scores, task in zip(self._held_out, tasks, strict=True)]
+class Lesson(NamedTuple):
+    """All that a model is trained on."""
 
-    def predict(self, texts: Sequence[str]) -> list[Prediction]:
+    examples: Points
+    groups: NDArray[np.intp]
+    tasks: Sequence[Task]  # with a row for each example
+    descriptions: Points  # of each task's labels, in turn
+    unlabelled: Points  # other units of the corpus, drawn by chance
+
+
+@dataclass(frozen=True)
+class QuickModel:
+    ridge: Ridge
+    heads: list[Head]
+
+    def likeness(self, points: Points) -> list[Likeness]:
+        parts = _by_task(self.ridge.scores(points), [len(head.offsets) for head in self.heads])
+        return [head.evidence.likeness(points, part) for head, part in zip(self.heads, parts, strict=True)]
+
+    def predict(self, points: Points) -> list[Prediction]:
         """A prediction for each task."""
-        scores = np.hsplit(self._ridge.scores(self._features.transform(texts)), self._cuts)
-        return [rule.predict(part) for rule, part in zip(self._rules, scores, strict=True)]
+        return [head.predict(part) for head, part in zip(self.heads, self.likeness(points), strict=True)]
+
+
+class Training:
+    """A model, and what it says of its own examples without having learnt from their groups."""
+
+    def __init__(self, lesson: Lesson, progress: Callable[[float], None] = lambda fraction: None) -> None:
+        examples, groups, tasks, descriptions, unlabelled = self.lesson = lesson
+        # A label's description is its first example.
+        sizes = [len(task.question.within) for task in tasks]
+        described = [
+            np.pad(part, [(0, 0), (0, 1)]) for part in _by_task(np.eye(sum(sizes), dtype=bool), sizes)
+        ]
+        targets = np.vstack([np.hstack([task.answers for task in tasks]), np.hstack(described)])
+        judged = np.ones_like(targets)
+        judged[: len(examples)] = np.hstack([task.known for task in tasks])
+        ridge, held_out = fit_ridge(
+            Points.joined([examples, descriptions]), targets, judged, groups, progress
+        )
+
+        usual = np.vstack([examples.vectors, unlabelled.vectors]).mean(axis=0)
+        unlabelled = unlabelled[: max(0, REFERENCE_UNITS - len(examples))]
+        widths = [size + 1 for size in sizes]
+        scores = zip(_by_task(held_out, widths), _by_task(ridge.scores(unlabelled), widths), strict=True)
+        self._held_out: list[Likeness] = []
+        self._unlabelled: list[Likeness] = []
+        self.model = QuickModel(ridge, [])
+        for task, end, size, (own, others) in zip(tasks, np.cumsum(sizes), sizes, scores, strict=True):
+            evidence = Evidence.of(task, examples, descriptions[end - size : end], usual)
+            self._held_out.append(evidence.held_out_likeness(task, examples, own, groups))
+            self._unlabelled.append(evidence.likeness(unlabelled, others))
+            self.model.heads.append(Head.fit(evidence, task, self._held_out[-1], self._unlabelled[-1]))
 
     def predict_held_out(self, rows: NDArray[np.intp]) -> list[Prediction]:
-        """For training units, from scores that did not learn from their group."""
-        return [rule.predict(part[rows]) for rule, part in zip(self._rules, self._held_out, strict=True)]
+        return [head.predict(part[rows]) for head, part in zip(self.model.heads, self._held_out, strict=True)]
 
-    def evaluate(self, index: int, weights: NDArray[np.float64]) -> tuple[float, float]:
-        """One task's micro and macro F1 on the training rows with a weight. Thresholds do not see them."""
-        rows = weights > 0
-        task, scores = self._tasks[index], self._held_out[index]
-        predicted = np.zeros_like(task.chosen)
+    def tested(self, index: int, rows: Flags) -> Flags:
+        """One task's labels for these examples. Here calibration and thresholds did not see them either."""
+        task, head, held_out = self.lesson.tasks[index], self.model.heads[index], self._held_out[index]
+        chosen = np.zeros_like(task.chosen)
         for fold in range(FOLDS):
-            tested = self._groups % FOLDS == fold
-            if (tested & rows).any() and task.judged[~tested].any():
-                rule = fit_rule(scores[~tested], task.rows(~tested))
-                predicted[tested & rows] = rule.predict(scores[tested & rows]).chosen
-        return f1_scores(predicted, task, weights)
+            left_out = self.lesson.groups % FOLDS == fold
+            if (now := left_out & rows).any():
+                others = task.only(~left_out)
+                blind = Head.fit(head.evidence, others, held_out, self._unlabelled[index], head.weights)
+                chosen[now] = blind.predict(held_out[now]).chosen
+        return chosen
+
+
+def _by_task(columns: NDArray, widths: Sequence[int]) -> list[Scores]:
+    return np.hsplit(columns, np.cumsum(widths)[:-1])

@@ -1,60 +1,92 @@
-"""Ridge regression for all labels in one solve, with exact held-out scores at no further cost."""
+"""Kernel ridge regression for all labels in one solve, with exact held-out scores at no further cost."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, sparse
+from scipy import linalg
 
-PENALTY = 0.25
-SHARD_SIZE = 4000  # the solve is cubic, so larger sets average the models of several shards
-_BIAS = 1.0
+from modeling.learners.features import BIAS, SURROUNDINGS, Points
+from modeling.learners.task import Flags, Scores
+
+PENALTY = 0.3
+IGNORED = 1e6  # the penalty of a row that is in a solve only to be given its held-out score
+SHARD_SIZE = 6000  # the solve is cubic, so larger sets average the models of several shards
+MAX_CURVED = 12_000  # the radial kernel costs units × examples, so beyond this it is a linear one
 
 
 @dataclass(frozen=True)
 class Ridge:
-    weights: NDArray[np.float32]
-    intercepts: NDArray[np.float32]
-    held_out: NDArray[np.float32]  # each training row's scores, from a model that did not see its group
+    examples: Points
+    duals: Scores
+    curved: bool
 
-    def scores(self, features: sparse.csr_matrix) -> NDArray[np.float32]:
-        return np.asarray(features @ self.weights + self.intercepts)
+    @cached_property
+    def _weights(self) -> tuple[Scores, Scores, Scores]:
+        examples = self.examples
+        return (
+            np.ascontiguousarray(examples.terms.T @ (self.duals * examples.term_weight)),
+            examples.around.T @ (self.duals * SURROUNDINGS),
+            examples.vectors.T @ (self.duals * ((1 - examples.term_weight) / np.e)),
+        )
+
+    def scores(self, points: Points) -> Scores:
+        of_terms, of_around, of_vectors = self._weights
+        scores = points.terms @ of_terms + points.around @ of_around + BIAS * self.duals.sum(axis=0)
+        if not self.curved:
+            return np.asarray(scores + points.vectors @ of_vectors)
+        for start in range(0, len(points), 1000):
+            part = slice(start, start + 1000)
+            scores[part] += points[part].shared_meaning(self.examples) @ self.duals
+        return np.asarray(scores)
 
 
 def fit_ridge(
-    features: sparse.csr_matrix,
-    targets: NDArray[np.bool_],
-    judged: NDArray[np.bool_],
+    examples: Points,
+    targets: Flags,
+    judged: Flags,
     groups: NDArray[np.intp],
     progress: Callable[[float], None] = lambda fraction: None,
-) -> Ridge:
-    """A cell that is not `judged` is left out of its label's fit; it is not a negative."""
-    weights = np.zeros((features.shape[1], targets.shape[1]), dtype=np.float32)
-    intercepts = np.zeros(targets.shape[1], dtype=np.float32)
-    corrections = np.zeros(targets.shape, dtype=np.float32)
+) -> tuple[Ridge, Scores]:
+    """Also returns each row's scores from a model that did not see its group.
+
+    A cell that is not `judged` is left out of its label's fit; it is not a negative. Rows past the end of
+    `groups` describe labels: they are in every shard, and are never held out.
+    """
+    duals = np.zeros(targets.shape, dtype=np.float32)
+    corrections = np.zeros((len(groups), targets.shape[1]), dtype=np.float32)
+    descriptions = np.arange(len(groups), len(examples))
+    curved = len(examples) <= MAX_CURVED and bool(examples.vectors.shape[1])
     # Labels that were judged in the same rows share their solves.
     patterns: dict[bytes, list[int]] = {}
     for column in range(targets.shape[1]):
         patterns.setdefault(judged[:, column].tobytes(), []).append(column)
-    for index, columns in enumerate(patterns.values()):
-        shards = _shards(np.flatnonzero(judged[:, columns[0]]), groups)
-        for place, rows in enumerate(shards):
+    for index, columns in enumerate(map(np.array, patterns.values())):
+        counted = judged[:, columns[0]]
+        shards = _shards(np.flatnonzero(np.isin(groups, groups[counted[: len(groups)]])), groups)
+        for place, units in enumerate(shards):
             progress((index + place / len(shards)) / len(patterns))
-            cells = np.ix_(rows, np.array(columns))
-            penalty = PENALTY / len(shards)
-            duals, held_out_residuals = _solve(features[rows], targets[cells], groups[rows], penalty)
-            weights[:, columns] += features[rows].T @ duals / len(shards)
-            intercepts[columns] += _BIAS * duals.sum(axis=0) / len(shards)
-            # A row's own shard fits it as target - penalty * dual; put its held-out score in that place.
-            corrections[cells] = (penalty * duals - held_out_residuals) / len(shards)
-    return Ridge(weights, intercepts, np.asarray(features @ weights + intercepts + corrections))
+            rows = np.concatenate([units, descriptions])
+            penalties = np.where(counted[rows], PENALTY / len(shards), IGNORED).astype(np.float32)
+            penalties[len(units) :] *= len(shards) ** 2  # each shard has them, so each weighs them less
+            shard = examples[rows]
+            kernel = shard.kernel(shard, curved)
+            own, residuals = _solve(kernel, penalties, targets[np.ix_(rows, columns)], groups[units])
+            duals[np.ix_(rows, columns)] += own / len(shards)
+            # Its own shard fits a row as target - penalty * dual; put its held-out score in that place.
+            fitted = (penalties[:, None] * own)[: len(units)]
+            corrections[np.ix_(units, columns)] = (fitted - residuals) / len(shards)
+    used = np.flatnonzero(abs(duals).max(axis=1))
+    ridge = Ridge(examples[used], duals[used], curved)
+    return ridge, ridge.scores(examples[: len(groups)]) + corrections
 
 
 def _shards(rows: NDArray[np.intp], groups: NDArray[np.intp]) -> list[NDArray[np.intp]]:
     """About equal in size, with each group whole in one of them. Group numbers are in random order."""
     if not len(rows):
-        return []
+        return [rows]
     rows = rows[np.argsort(groups[rows], kind="stable")]
     group_starts = np.searchsorted(groups[rows], groups[rows])
     shard_of = group_starts * -(-len(rows) // SHARD_SIZE) // len(rows)
@@ -62,16 +94,18 @@ def _shards(rows: NDArray[np.intp], groups: NDArray[np.intp]) -> list[NDArray[np
 
 
 def _solve(
-    features: sparse.csr_matrix, targets: NDArray[np.bool_], groups: NDArray[np.intp], penalty: float
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    kernel: Scores, penalties: Scores, targets: Flags, groups: NDArray[np.intp]
+) -> tuple[Scores, Scores]:
     """With A the inverse of the penalised kernel, leaving out group g gives the residuals A_gg⁻¹ (A y)_g."""
-    kernel = (features @ features.T).toarray().astype(np.float64) + _BIAS
-    kernel[np.diag_indices_from(kernel)] += penalty
-    inverse = linalg.inv(kernel, overwrite_a=True, check_finite=False, assume_a="pos")
-    duals = inverse @ targets
-    residuals = duals / np.diag(inverse)[:, None]
+    kernel[np.diag_indices_from(kernel)] += penalties
+    scale = penalties**-0.5  # so that ignored rows cost the others no precision
+    kernel *= scale
+    kernel *= scale[:, None]
+    inverse = linalg.inv(kernel.T, overwrite_a=True, check_finite=False, assume_a="pos")
+    duals = inverse @ (targets * scale[:, None])
+    residuals = (duals / np.diag(inverse)[:, None])[: len(groups)]
     _numbers, starts, sizes = np.unique(groups, return_index=True, return_counts=True)
     for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
         own = slice(start, start + size)
         residuals[own] = np.linalg.solve(inverse[own, own], duals[own])
-    return duals.astype(np.float32), residuals.astype(np.float32)
+    return duals * scale[:, None], residuals / scale[: len(groups), None]

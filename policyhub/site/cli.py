@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from modeling.learners.names import DEFAULT_BUDGET, DEFAULT_SEEDS, MAX_BUDGET, MAX_SEEDS, STRATEGIES
 from policyhub.core.errors import Refusal
 
 
@@ -97,15 +98,50 @@ def import_files(**arguments: Any) -> None:
 @cli.command()
 @project_argument
 @click.option("--recipe", type=click.Choice(["quick"]), default="quick", show_default=True)
-@click.option("--encoder", help="For recipes that use one.")
+@click.option("--encoder", type=NAME, help="A name on Hugging Face, a folder, or none. It is remembered.")
 @click.option("--epochs", type=click.IntRange(1), help="For recipes that train in epochs.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@click.option("--where", type=NAME, multiple=True, metavar="FIELD=VALUE", help="Learn from this part alone.")
 @codebook_option
 @dimension_option
 @json_option
-def train(**arguments: Any) -> None:
+def train(project: str, **arguments: Any) -> None:
     """Train a model, predict every unit and rank the queue."""
-    commands().train(**arguments)
+    found = commands().find_project(project)
+    from policyhub.site import model_commands
+
+    model_commands.train(found, **arguments)
+
+
+@cli.command()
+@project_argument
+@click.option(
+    "--budget",
+    type=click.IntRange(1, MAX_BUDGET),
+    default=DEFAULT_BUDGET,
+    show_default=True,
+    help="Labels to spend.",
+)
+@click.option(
+    "--seeds", type=click.IntRange(1, MAX_SEEDS), default=DEFAULT_SEEDS, show_default=True, help="How many."
+)
+@click.option(
+    "--strategy",
+    "strategies",
+    type=click.Choice(STRATEGIES),
+    multiple=True,
+    default=STRATEGIES,
+    help="Only these, beside default and random.",
+)
+@codebook_option
+@dimension_option
+@json_option
+def simulate(project: str, **arguments: Any) -> None:
+    """Replay the final answers under each strategy, and score it on a held-out part."""
+    found = commands().find_project(project)
+    from policyhub.site import model_commands
+
+    model_commands.simulate(found, **arguments)
 
 
 @cli.command()

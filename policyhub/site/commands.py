@@ -21,8 +21,6 @@ from annotation.exchange.importing import request_import
 from annotation.exchange.options import Options
 from annotation.exchange.reading import Reading
 from annotation.exchange.tables import is_table_name
-from modeling.models import live_version
-from modeling.triggers import request_training
 from policyhub.core.downloads import FORMATS, table_chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
@@ -50,7 +48,7 @@ def import_files(
         for name, file, problem in intake.unpacked(file_arguments.opened(first))
     ]
     if preview:
-        return _finish(as_json, "Nothing was stored.", files=shown)
+        return finish(as_json, "Nothing was stored.", files=shown)
 
     target, is_new = Project.objects.filter(name__iexact=project).first(), False
     if target is None:
@@ -59,7 +57,7 @@ def import_files(
     batch = None
     try:
         batch = batches.store(target, None, file_arguments.opened(named), options)
-        message = _run(request_import(batch, send=False))
+        message = run_with_progress(request_import(batch, send=False))
     except BaseException:
         # A refused file leaves nothing behind, not even an empty project.
         if batch and Import.objects.filter(pk=batch.pk, state=Import.State.HIDDEN).exists():
@@ -71,27 +69,7 @@ def import_files(
     for file in left_out:
         click.echo("Left out: {name}: {problem}".format(**file), err=True)
     added = batch.units.filter(is_passage=True, retired=False).count()
-    _finish(as_json, message, project=target.name, added=added, left_out=left_out)
-
-
-def train(
-    project: str,
-    codebook: str,
-    dimension: str,
-    recipe: str,
-    encoder: str | None,
-    epochs: int | None,
-    seed: int,
-    as_json: bool,
-) -> None:
-    if encoder or epochs:
-        raise Refusal(f"The {recipe} recipe is TF-IDF in one step, so it takes no --encoder and no --epochs.")
-    target = require_codebook(find_project(project), codebook)
-    if dimension:  # all are trained together, but a wrong name should not pass
-        scheme_of(target).pick(dimension)
-    message = _run(request_training(target, seed, send=False))
-    version = live_version(target)
-    _finish(as_json, message, version=version and version.number, scores=version and version.scores)
+    finish(as_json, message, project=target.name, added=added, left_out=left_out)
 
 
 def export(
@@ -119,7 +97,7 @@ def export(
         click.progressbar(rows, count + 1, file=sys.stderr, update_min_steps=1000) as shown,
     ):
         stream.writelines(table_chunks(format, shown))
-    _finish(as_json, f"{'Answers' if answers else 'Units'} written to {out}: {count}.", rows=count)
+    finish(as_json, f"{'Answers' if answers else 'Units'} written to {out}: {count}.", rows=count)
 
 
 def report_shares(project: str, by: str | None, codebook: str, dimension: str, as_json: bool) -> None:
@@ -211,7 +189,7 @@ def _preview(
     return {"name": name, "columns": columns, "problem": reading.problem or None}
 
 
-def _run(job: Job) -> str:
+def run_with_progress(job: Job) -> str:
     last_step = None
 
     def show(fraction: float, message: str) -> None:
@@ -223,5 +201,5 @@ def _run(job: Job) -> str:
     return run_here(job, show)
 
 
-def _finish(as_json: bool, message: str, **facts: Any) -> None:
+def finish(as_json: bool, message: str, **facts: Any) -> None:
     click.echo(json.dumps({"message": message, **facts}, ensure_ascii=False) if as_json else message)

@@ -12,6 +12,7 @@ from django.db import connection
 from django.urls import reverse
 from waitress.server import create_server
 
+from modeling import triggers
 from policyhub.core import accounts
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import lifecycle, processes
@@ -61,7 +62,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _supervise(stopping: threading.Event) -> None:
-    """Keep the workers alive, and send stale jobs again."""
+    """Keep the workers alive, send stale jobs again, and start scheduled training."""
     workers = {queue: processes.start_command("run_worker", queue) for queue in lifecycle.QUEUES}
     while not stopping.wait(ROUND_SECONDS):
         try:
@@ -69,6 +70,7 @@ def _supervise(stopping: threading.Event) -> None:
                 if worker.poll() is not None:
                     workers[queue] = processes.start_command("run_worker", queue)
             lifecycle.recover()
+            triggers.retrain_on_schedule()
         except Exception:
             logger.exception("The scheduler's round failed")
             connection.close()

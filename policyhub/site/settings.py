@@ -4,6 +4,7 @@ from pathlib import Path
 
 import dj_database_url
 
+from modeling.learners.names import DEFAULT_ENCODER
 from policyhub.site.home import prepare_home, secret_key
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -119,6 +120,9 @@ HARVEST_ALLOWED_NETWORKS = [
     for network in os.environ.get("POLICYHUB_HARVEST_ALLOW", "").replace(",", " ").split()
 ]
 HARVEST_DELAY = float(os.environ.get("POLICYHUB_HARVEST_DELAY", 1))  # seconds between requests to a host
+
+# For codebooks that name none of their own: a name on the hub, a folder, or "none".
+ENCODER = os.environ.get("POLICYHUB_ENCODER") or DEFAULT_ENCODER
 
 CELERY_BROKER_URL = "filesystem://localhost//"
 CELERY_BROKER_TRANSPORT = "policyhub.core.jobs.transport:Transport"

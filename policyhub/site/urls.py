@@ -7,7 +7,6 @@ from analytics import views as analytics
 from annotation.coding.urls import queue_calls
 from annotation.curation import document_list, document_page
 from annotation.exchange import views as exchange
-from modeling import views as modeling
 from policyhub.core.views import accounts, jobs, team
 from policyhub.site import views
 
@@ -29,8 +28,7 @@ project_pages: list[URLPattern | URLResolver] = [
     path("imports/", exchange.upload, name="upload"),
     path("imports/web/", include("annotation.harvest.urls")),
     path("imports/<int:import_id>/", exchange.one_import, name="import"),
-    path("codebooks/<int:codebook_id>/train/", modeling.train, name="train"),
-    path("model/", modeling.model, name="model"),
+    path("", include("modeling.pages.urls")),
     path("report/", analytics.report, name="report"),
     path("export/", analytics.export, name="export"),
     path("jobs/", jobs.job_list, name="jobs"),

@@ -10,7 +10,7 @@ from annotation.codebooks.lookup import codebook_in_view, units_of
 from annotation.coding import own_work, sample
 from annotation.coding.items import begun, count_states
 from annotation.coding.models import Flag
-from annotation.review import conflicts
+from annotation.review import conflicts, doubts
 from modeling.models import live_version
 from policyhub.core.access import Member, administrator, project_view, projects_of, signed_in
 from policyhub.core.forms import ProjectForm
@@ -57,6 +57,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
             .annotate(Count("pk")),
             "begun": begun(codebook).count(),
             "flagged": conflicts.flagged(codebook).count(),
+            "doubted": doubts.waiting(codebook).count() if member.is_reviewer else 0,
             "own_flags": Flag.objects.filter(item__codebook=codebook, author=member.user)
             .select_related("item__unit", "reviewer")
             .order_by("-pk")[:FLAGS_SHOWN],

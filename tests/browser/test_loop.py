@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 from tests.browser.bench import column
 from tests.running import PASSWORD, ROOT, save_and_wait
 
+RANKED = "SELECT item_id FROM coding_rank ORDER BY place"
+
 
 def test_sign_in_import_label_retrain_rerank_report_export(page, home, tmp_path):
     page.click("text=Sign out")
@@ -33,6 +35,9 @@ def test_sign_in_import_label_retrain_rerank_report_export(page, home, tmp_path)
     page.click("text=Continue")
     page.click("a:text('Make a codebook')")
     page.click("text=Use the Instruments codebook")
+    page.click("nav >> text=Model")
+    expect(page.locator("h1")).to_have_text("Model 1 is live", timeout=120_000)
+    expect(page.locator(".jobs")).to_be_hidden()
 
     page.click("nav >> text='Label'")
     page.wait_for_selector("#bench", timeout=60_000)
@@ -46,20 +51,26 @@ def test_sign_in_import_label_retrain_rerank_report_export(page, home, tmp_path)
         return save_and_wait(page)
 
     random_order = column(home, "SELECT id FROM coding_item ORDER BY random_key")
+    expect(page.get_by_text("One of a varied first batch")).to_be_visible()
+    assert [label_by_keyboard() for _ in range(4)] == column(home, RANKED)[:4]
+    expect(page.get_by_text("Drawn by chance")).to_be_visible()
     expect(page.locator("#suggestion")).to_be_hidden()
-    assert [label_by_keyboard() for _ in range(20)] == random_order[:20]
+    assert label_by_keyboard() in random_order[:5]
+    for _ in range(15):
+        label_by_keyboard()
 
-    page.click("nav >> text=Jobs")
-    expect(page.locator(".jobs")).to_contain_text("Model 1 is live", timeout=120_000)
+    page.click("nav >> text=Model")
+    expect(page.locator("h1")).to_have_text("Model 2 is live", timeout=120_000)
+    expect(page.locator(".jobs")).to_be_hidden()
+    page.click("text=Try a text")
+    page.fill("[name=text]", "设立专项资金，加大资金投入。")
+    page.click("button:text('Predict')")
+    expect(page.locator(".trial mark", has_text="资金").first).to_be_visible(timeout=60_000)
     page.click("nav >> text='Label'")
     page.wait_for_selector("#bench")
     held = [label_by_keyboard() for _ in range(3)]
-    assert held == random_order[20:23]
     expect(page.locator("#suggested .tag").first).to_be_visible()
-    ranked = [pk for pk in column(home, "SELECT item_id FROM coding_rank ORDER BY place") if pk not in held]
-    assert label_by_keyboard() == ranked[0]
-    assert int(page.get_attribute("#workbench", "data-item")) in random_order[23:25]  # the sample's turn
-    expect(page.locator("#suggestion")).to_be_hidden()
+    assert label_by_keyboard() == next(pk for pk in column(home, RANKED) if pk not in held)
 
     page.click("nav >> text=Report")
     expect(page.locator(".chart .mark-line path")).to_have_count(4)

@@ -95,7 +95,7 @@ def test_two_annotators_and_a_reviewer_work_at_once(page, home, tmp_path):
     page.goto("/projects/p/rounds/")
     page.fill("[name=per_unit]", "2")
     page.click("[name=plan]")
-    page.goto("/projects/p/model/")
+    page.goto("/projects/p/model/settings/")
     page.fill("[name=retrain_every]", "0")
     page.keyboard.press("Enter")
     page.wait_for_selector(".notice.success")

@@ -6,13 +6,14 @@ import pytest
 from annotation.codebooks import editing
 from annotation.coding import sample
 from annotation.coding.models import Rank
-from modeling import training
-from modeling.models import Loop, live_version
+from modeling import predictions, ranking
+from modeling.corpus import Corpus
+from modeling.models import live_version
 from modeling.triggers import request_training
 from policyhub.core.errors import Refusal
-from policyhub.core.models import Job
+from tests.modeling.made_up import CLEAR
 from tests.steps import (
-    answer_next,
+    choice,
     codebook_of,
     exported,
     load,
@@ -24,8 +25,6 @@ from tests.steps import (
     write_codebook,
 )
 
-CLEAR = {"Funds": "设立专项资金补贴", "Talent": "培养引进专业人才"}
-
 
 @pytest.fixture
 def corpus(project):
@@ -33,10 +32,6 @@ def corpus(project):
     clear = [[f"{name}{n}", f"{text} 第{n}", ""] for name, text in CLEAR.items() for n in range(3)]
     load(project, table([["id", "text", "labels"], *labelled, *clear, ["mixed", "专项资金 专业人才", ""]]))
     return codebook_of(project)
-
-
-def training_jobs():
-    return Job.objects.filter(lock__startswith="train")
 
 
 def test_every_unit_is_predicted_and_the_least_clear_is_served_first_with_a_suggestion(project, corpus, cast):
@@ -50,12 +45,14 @@ def test_every_unit_is_predicted_and_the_least_clear_is_served_first_with_a_sugg
     assert Rank.objects.count() == 7
 
 
-def test_a_label_that_gets_children_is_still_predicted_but_no_longer_suggested(project, corpus, cast):
+def test_a_label_that_gets_children_is_predicted_and_suggested_through_them(project, corpus, cast):
     editing.add_labels(corpus.dimensions.get(), cast.manager, [("Funds", "Grants")])
     run_waiting_jobs()
     train(project)
-    assert next(row["predicted"] for row in exported(project) if row["id"] == "Funds0") == "Funds"
-    assert Rank.objects.get(item__unit__key="Funds0").suggested == {}
+    assert next(row["predicted"] for row in exported(project) if row["id"] == "Funds0") == "Funds > Grants"
+    assert Rank.objects.get(item__unit__key="Funds0").suggested == choice(
+        codebook_of(project), "Funds > Grants"
+    )
 
 
 def test_scores_are_not_called_the_samples_while_it_leaves_an_import_out(project):
@@ -83,7 +80,8 @@ def test_the_export_adds_the_main_label_and_every_probability(project, corpus):
     for row in exported(project, main_label=True, probabilities=True):
         probabilities = {name: float(row[f"probability:{name}"]) for name in CLEAR}
         assert sum(probabilities.values()) == pytest.approx(1, abs=1e-3)
-        assert row["main_label"] == row["predicted"] == max(probabilities, key=probabilities.get)
+        assert row["main_label"] == row["predicted"]
+        assert probabilities[row["predicted"]] == max(probabilities.values())
 
 
 def test_each_dimension_is_predicted_from_the_units_that_answer_it(project):
@@ -106,35 +104,11 @@ def test_labels_that_the_text_cannot_tell_score_no_better_than_chance(project):
     assert live_version(codebook_of(project)).scores[0]["micro_f1"] < 0.62
 
 
-def test_so_many_new_final_answers_set_off_one_run(project, cast, django_capture_on_commit_callbacks):
-    load(project, plain_units(10))
-    codebook = write_codebook(project, cast.manager)
-    Loop.objects.create(codebook=codebook, retrain_every=3)
-    counts = []
-    for _ in range(7):
-        with django_capture_on_commit_callbacks(execute=True):
-            answer_next(codebook, cast.ann, "A")
-        counts.append(training_jobs().count())
-    assert counts == [0, 0, 1, 1, 1, 1, 1]
-
-
-@pytest.mark.parametrize(("every", "runs"), [(20, 2), (0, 1)])
-def test_new_units_get_predictions_unless_retraining_is_off(
-    project, corpus, django_capture_on_commit_callbacks, every, runs
-):
-    train(project)
-    Loop.objects.update(retrain_every=every)
-    with django_capture_on_commit_callbacks(execute=True):
-        load(project, plain_units(1))
-    assert training_jobs().count() == runs
-    assert exported(project, "predicted")[-1] == ""
-
-
 def test_a_failed_run_shows_its_reason_and_leaves_the_last_model_serving(
     client, project, corpus, cast, monkeypatch
 ):
     train(project)
-    monkeypatch.setattr(training, "most_uncertain", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(ranking, "rank", lambda *arguments: 1 / 0)
     with pytest.raises(Refusal):
         train(project)
     assert live_version(corpus).number == 1
@@ -144,18 +118,32 @@ def test_a_failed_run_shows_its_reason_and_leaves_the_last_model_serving(
     assert "ZeroDivisionError" in page and "Try again" in page
 
 
-def test_with_no_answers_training_says_what_to_do(project, cast):
-    load(project, plain_units(2))
+def test_with_no_units_training_says_what_to_do(project, cast):
     write_codebook(project, cast.manager)
-    with pytest.raises(Refusal, match="Label some units"):
+    with pytest.raises(Refusal, match="Import texts"):
         train(project)
 
 
-def test_old_prediction_files_are_pruned_and_a_damaged_one_is_named(project, corpus):
-    for _ in range(5):
-        train(project)
-    path = live_version(corpus).predictions_path
-    assert sorted(each.name for each in path.parent.iterdir()) == ["3.npy", "4.npy", "5.npy"]
-    path.write_bytes(b"rubbish")
-    with pytest.raises(Refusal, match="Train the model again"):
-        exported(project)
+def test_the_same_data_and_seed_give_the_same_model(project, corpus):
+    exports = [train(project, seed=3) and exported(project, probabilities=True) for _ in range(2)]
+    assert exports[0] == exports[1]
+    assert len({version.data["fingerprint"] for version in corpus.versions.all()}) == 1
+
+
+def test_a_passage_is_read_under_its_headings_and_a_whole_document_under_its_title(project):
+    load(
+        project,
+        "关于健康的意见\n一、资金\n（一）设立专项资金，支持健康产业发展。\n二、人才\n培养专业人才，支持产业。",
+        "a.txt",
+    )
+    load(project, table([["text", "title", "labels"], ["正文", "题目", "A"], ["题目和正文", "题目", "A"]]))
+    units = Corpus(codebook_of(project))
+    texts = units.texts(units.rows)
+    assert texts[0].startswith("一、资金\n") and texts[-2:] == ["题目\n正文", "题目和正文"]
+
+
+def test_predictions_are_read_alike_in_parts(project, corpus, monkeypatch):
+    train(project)
+    whole = exported(project, probabilities=True)
+    monkeypatch.setattr(predictions, "BYTES_AT_ONCE", 100)
+    assert exported(project, probabilities=True) == whole

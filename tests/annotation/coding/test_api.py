@@ -79,7 +79,7 @@ def test_a_unit_that_tests_someone_looks_like_one_from_the_sample(codebook, cast
 
 def test_reading_order_tells_the_place_and_holds_the_suggestion_back(page, codebook, cast):
     in_order = list(Item.objects.order_by("unit__start").values_list("pk", flat=True))
-    queue.publish_ranking(codebook, 1, [(pk, choice(codebook, "B")) for pk in in_order])
+    queue.publish_ranking(codebook, [queue.Ranked(pk, choice(codebook, "B")) for pk in in_order])
     assert page.hand()[0]["suggested"] == choice(codebook, "B")
     assign(codebook, cast, Reason.READING, in_order)
     assert [(u["reason"], u["place"], u["suggested"]) for u in page.hand()] == [

@@ -60,7 +60,8 @@ def test_by_default_two_annotators_label_a_tenth_twice_and_blind(project, cast):
     codebook = codebook_of(project)
     Queue.objects.update(double_percent=Queue._meta.get_field("double_percent").default)
     queue.publish_ranking(
-        codebook, 1, [(pk, choice(codebook, "A")) for pk in Item.objects.values_list("pk", flat=True)]
+        codebook,
+        [queue.Ranked(pk, choice(codebook, "A")) for pk in Item.objects.values_list("pk", flat=True)],
     )
     label_all(codebook, cast.ann, cast.bo)
     assert answers_per_unit()[2] in (9, 10, 11)

@@ -73,7 +73,7 @@ def test_with_two_answers_wanted_a_unit_goes_to_two_people_and_never_twice_to_on
 
 def test_a_ranking_is_served_in_order_with_one_blind_random_unit_in_five(codebook, cast):
     ranked = list(Item.objects.order_by("-random_key").values_list("pk", flat=True))
-    queue.publish_ranking(codebook, 1, [(pk, choice(codebook, "B")) for pk in ranked])
+    queue.publish_ranking(codebook, [queue.Ranked(pk, choice(codebook, "B")) for pk in ranked])
     served = [answer_next(codebook, cast.ann, "A").item_id for _ in range(10)]
     assert served == [*ranked[:4], ranked[-1], *ranked[4:8], ranked[-2]]
     recorded = list(Answer.objects.order_by("pk").values_list("reason", "suggested"))
@@ -81,7 +81,7 @@ def test_a_ranking_is_served_in_order_with_one_blind_random_unit_in_five(codeboo
 
 
 def test_units_outside_the_ranking_are_served_too(project, codebook, cast):
-    queue.publish_ranking(codebook, 1, [(Item.objects.first().pk, {})])
+    queue.publish_ranking(codebook, [queue.Ranked(Item.objects.first().pk, {})])
     load(project, plain_units(3, "later"))
     assert len({answer_next(codebook, cast.ann, "A").item_id for _ in range(15)}) == 15
     assert take_next(codebook, cast.ann) is None
@@ -98,7 +98,9 @@ def save_and_next(client, codebook, reply):
 
 
 def test_a_save_neither_scans_nor_sorts_the_corpus(client, codebook, cast):
-    queue.publish_ranking(codebook, 1, [(pk, {}) for pk in Item.objects.values_list("pk", flat=True)])
+    queue.publish_ranking(
+        codebook, [queue.Ranked(pk, {}) for pk in Item.objects.values_list("pk", flat=True)]
+    )
     client.force_login(cast.ann)
     reply = save_and_next(client, codebook, None)
     with CaptureQueriesContext(connection) as queries:

@@ -22,7 +22,9 @@ def test_before_any_ranking_every_answer_joins_the_sample(codebook, cast):
 
 def test_ranked_units_join_only_when_the_frontier_passes_them(codebook, cast):
     by_key = list(Item.objects.order_by("random_key").values_list("pk", flat=True))
-    queue.publish_ranking(codebook, 1, [(pk, choice(codebook, "A")) for pk in [by_key[1], *by_key[-3:]]])
+    queue.publish_ranking(
+        codebook, [queue.Ranked(pk, choice(codebook, "A")) for pk in [by_key[1], *by_key[-3:]]]
+    )
     for _ in range(4):
         answer_next(codebook, cast.ann, "A")
     assert sample.summarise(codebook).size == 0

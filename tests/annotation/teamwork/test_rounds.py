@@ -38,8 +38,8 @@ def codebook(project, cast):
     rows = [[f"{doc}.{n}", f"第{doc}份 第{n}条", f"doc{doc}"] for doc in range(1, 5) for n in range(5)]
     load(project, table([["id", "text", "document"], *rows]))
     codebook = write_codebook(project, cast.manager)
-    ranked = [(pk, choice(codebook, "C")) for pk in Item.objects.values_list("pk", flat=True)]
-    queue.publish_ranking(codebook, 1, ranked)
+    ranked = [queue.Ranked(pk, choice(codebook, "C")) for pk in Item.objects.values_list("pk", flat=True)]
+    queue.publish_ranking(codebook, ranked)
     return codebook
 
 

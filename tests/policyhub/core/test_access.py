@@ -21,6 +21,7 @@ LEAST_ROLE = {
     "retire-label restore-label model train export cancel-job retry-job team remove-member original "
     "send-to-queue change-documents export-documents change-document document-metadata split-unit "
     "harvests harvest run-harvest copy-harvest progress check-unit rounds round close-round "
+    "model-versions pin-model model-settings model-part try-model simulation "
     "new-reading-round new-calibrate-round new-relabel-round new-repeat-round",
     "admin": "reset-password",
 }
@@ -32,6 +33,7 @@ PATTERNS = {
 }
 SITE_ROUTES = {"home", "password", "sign-out", "new-project", "sample-project"}
 OPEN_ROUTES = {"sign-in", "setup", "join", "language"}
+VERSION = {"seed": 0, "revision": 1, "trained_on": 0, "label_ids": [], "scores": []}
 SCRIPT = "<script>alert(1)</script>"
 
 
@@ -59,6 +61,7 @@ def address(route, project, ids_from=None):
         "round_id": codebook.rounds.get_or_create(number=2, kind="reading", author=User.objects.first())[
             0
         ].pk,
+        "version_id": codebook.versions.get_or_create(number=1, defaults=VERSION)[0].pk,
         "job_id": source.jobs.first().pk,
         "membership_id": source.memberships.last().pk,
     }
@@ -101,7 +104,7 @@ def test_no_id_crosses_from_another_project(client, project, cast):
     crossed = {address(route, cast.other, project) for route in PATTERNS}
     crossed -= {address(route, cast.other) for route in PATTERNS}
     crossed.add(f"/projects/other/export/?download&codebook={codebook_of(project).pk}")
-    assert len(crossed) == 45
+    assert len(crossed) == 46
     assert {client.post(path).status_code for path in crossed} == {404}
 
 

@@ -82,7 +82,9 @@ function show(next) {
   if (!view) return;
 
   const { unit } = view;
-  showOnly("reason", view.isEarlier ? "earlier" : unit.reason);
+  const reason = unit.reason === "ranking" ? (unit.why?.kind ?? "unsure") : (unit.reason ?? "blind");
+  showOnly("reason", view.isEarlier ? "earlier" : reason);
+  element("rare-label").textContent = unit.why?.label ?? "";
   element("flagged").hidden = !unit.isFlagged;
   labels.reset(unit.dimensions, unit.suggested, view.ticks);
   showTags("suggested", unit.suggested, "tag running");

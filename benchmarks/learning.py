@@ -1,0 +1,193 @@
+"""The quick recipe against the studies' `svm`, the labels that each strategy saves, and planted mistakes.
+
+One set of defaults serves all the data sets. Figures are means over the folds, held out in turn.
+
+python -m benchmarks.learning [quality] [labels] [mistakes] [--encoder NAME] [--folds 0 1 2 3 4]
+"""
+
+import argparse
+from collections.abc import Callable
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy.stats import gmean
+from sklearn.calibration import calibration_curve
+
+from benchmarks.labelled_sets import SETS, load
+from modeling.learners.mistakes import disputes
+from modeling.learners.names import DEFAULT, DEFAULT_ENCODER, RANDOM, STRATEGIES
+from modeling.learners.quick import Lesson, Training
+from modeling.learners.savings import labels_needed
+from modeling.learners.scoring import f1_scores
+from modeling.learners.simulation import stops
+from modeling.learners.svm import Svm
+from modeling.learners.task import Task
+
+OURS, THEIRS = 300, 1200  # labels
+LARGE_SETS = [name for name in SETS if name != "hebei-documents"]  # which has too few rows for 1,200
+WRONG = 0.05
+
+
+def baseline(data, rows, tested):
+    model = Svm([data.texts[row] for row in rows], data.replay.groups[rows], data.task.rows(rows))
+    return f1_scores(model.predict([data.texts[row] for row in tested]), data.task.rows(tested))
+
+
+def trained(data, task, rows, others):
+    points = data.replay.points
+    return Training(
+        Lesson(points[rows], data.replay.groups[rows], [task], data.replay.descriptions, points[others])
+    )
+
+
+def quality(name, encoder, fold):
+    data = load(name, encoder)
+    rows, tested = data.split(fold)
+    [ours] = trained(data, data.task.rows(rows), rows, tested).model.predict(data.replay.points[tested])
+    truth = data.task.rows(tested)
+    # Calibration, on the cells that matter: the many near 0 would hide any error.
+    likely = ours.probabilities > 0.05
+    observed, promised = calibration_curve(
+        truth.carried[likely], ours.probabilities[likely], n_bins=10, strategy="quantile"
+    )
+    return [*f1_scores(ours.chosen, truth), *baseline(data, rows, tested), abs(observed - promised).mean()]
+
+
+def curves(name, encoder, fold):
+    data = load(name, encoder)
+    pool, tested = data.split(fold)
+    found = {"svm": baseline(data, pool[:THEIRS], tested).macro}
+    for strategy in STRATEGIES:
+        at = stops({RANDOM: THEIRS, DEFAULT: 2 * OURS}.get(strategy, OURS))
+        found[strategy] = [scores[0].macro for scores in data.replay.curve(strategy, pool, tested, at, fold)]
+    return found
+
+
+def planted(name, encoder, seed):
+    """One label of each spoiled row becomes another, drawn as often as labels are used."""
+    data, chance = load(name, encoder), np.random.default_rng(seed)
+    chosen, rows = data.task.chosen.copy(), np.arange(len(data.texts))
+    wrong = chance.choice(rows, round(WRONG * len(rows)), replace=False)
+    for row in wrong:
+        use = data.task.chosen.sum(axis=0) * ~chosen[row]
+        chosen[row, chance.choice(np.flatnonzero(chosen[row]))] = False
+        chosen[row, chance.choice(len(use), p=use / use.sum())] = True
+    task = Task(data.task.question, chosen, data.task.judged)
+    [held_out] = trained(data, task, rows, rows[:0]).predict_held_out(rows)
+    strength = disputes(task, held_out.probabilities, task.answers.sum(axis=0))
+    is_wrong = np.isin(np.argsort(-strength)[: np.count_nonzero(strength)], wrong)
+    return [len(wrong), is_wrong[:20].sum(), is_wrong[: len(wrong)].sum(), len(is_wrong), is_wrong.sum()]
+
+
+def needed(curve, level):
+    return labels_needed(stops(10**5)[: len(curve)], curve, level) or np.inf
+
+
+def table(heads, rows):
+    print(f"\n| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+def show_quality(measure):
+    results = np.array(measure(quality, SETS))
+    micro, macro, their_micro, their_macro, miscalibration = results.mean(axis=1).T
+    columns = {
+        "Macro F1": macro,
+        "`svm`": their_macro,
+        "Macro ratio": macro / their_macro,
+        "The same, first fold": results[:, 0, 1] / results[:, 0, 3],
+        "Micro F1": micro,
+        "`svm`, micro": their_micro,
+        "Micro ratio": micro / their_micro,
+        "Calibration error": miscalibration,
+    }
+    by_set = zip(SETS, *columns.values(), strict=True)
+    rows = [[f"`{name}`", *(f"{figure:.3f}" for figure in row)] for name, *row in by_set]
+    table(
+        ["Set", *columns], [*rows, ["Geometric mean", *(f"{gmean(each):.3f}" for each in columns.values())]]
+    )
+
+
+def show_labels(measure):
+    means = [
+        {key: np.mean([f[key] for f in folds], axis=0) for key in folds[0]}
+        for folds in measure(curves, LARGE_SETS)
+    ]
+    place = stops(OURS).index(OURS)
+    reached = np.array([[each["svm"], *(each[name][place] for name in STRATEGIES)] for each in means])
+    rows = [
+        [f"`{name}`", *(f"{f1:.3f}" for f1 in row)] for name, row in zip(LARGE_SETS, reached, strict=True)
+    ]
+    last = [
+        "Ratio to `svm`, geometric mean",
+        "",
+        *(f"{r:.2f}" for r in gmean(reached[:, 1:] / reached[:, :1])),
+    ]
+    table(
+        ["Macro F1", f"`svm`, {THEIRS:,} labels", *(f"`{name}`, {OURS}" for name in STRATEGIES)],
+        [*rows, last],
+    )
+
+    counts = np.array(
+        [
+            [
+                needed(each[DEFAULT], each["svm"]),
+                needed(each[RANDOM], each["svm"]),
+                needed(each[RANDOM], each[DEFAULT][place]),
+                min(each[DEFAULT] / each[RANDOM][: len(each[DEFAULT])]),
+            ]
+            for each in means
+        ]
+    )
+    rows = [
+        [f"`{name}`", f"{a:.0f}", f"{b:.0f}", f"{a / b:.2f}", f"{c:.0f}", f"{OURS / c:.2f}", f"{worst:.2f}"]
+        for name, (a, b, c, worst) in zip(LARGE_SETS, counts, strict=True)
+    ]
+    a, b, c, _worst = gmean(counts)
+    heads = ["Labels needed", "`default`, to reach `svm`", "`random`, likewise", "Ratio"]
+    heads += [f"`random`, to reach `default` at {OURS}", "Ratio", "Lowest F1 ratio to `random`"]
+    table(
+        heads,
+        [
+            *rows,
+            [
+                "Geometric mean",
+                f"{a:.0f}",
+                f"{b:.0f}",
+                f"**{a / b:.2f}**",
+                f"{c:.0f}",
+                f"**{OURS / c:.2f}**",
+                "",
+            ],
+        ],
+    )
+
+
+def show_mistakes(measure):
+    heads = ["Set", "Planted", "Among the first 20", "Among as many as were planted", "Listed", "Among those"]
+    means = np.mean(measure(planted, SETS), axis=1)
+    table(heads, [[f"`{name}`", *(f"{n:.0f}" for n in row)] for name, row in zip(SETS, means, strict=True)])
+
+
+def main():
+    parts = {"quality": show_quality, "labels": show_labels, "mistakes": show_mistakes}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--encoder", default=DEFAULT_ENCODER, help="A name, a folder, or none.")
+    parser.add_argument("--folds", nargs="+", type=int, default=range(5))
+    options = parser.parse_args()
+
+    def measure(work: Callable, names: list[str]) -> list[list]:
+        jobs = (delayed(work)(name, options.encoder, fold) for name in names for fold in options.folds)
+        results = iter(Parallel(n_jobs=-1)(jobs))
+        return [[next(results) for _fold in options.folds] for _name in names]
+
+    for name in SETS:  # embeds each once, with every core
+        load(name, options.encoder)
+    for part in options.parts:
+        parts[part](measure)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""How good predicted labels are. Rows have weights, as the random sample's draws differ in density."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from modeling.learners.task import Flags, Task, with_parents
+
+Z = 1.959964  # for intervals of 95%
+RESAMPLES = 400
+Weights = NDArray[np.floating]
+
+
+class F1(NamedTuple):
+    micro: float
+    macro: float
+
+
+def f1_scores(predicted: Flags, task: Task, weights: Weights | None = None) -> F1:
+    """Over the judged cells. Macro leaves out labels that nobody chose or predicted."""
+    weights = np.ones(len(predicted)) if weights is None else weights
+    return F1(*f1_by_weights(predicted, task, weights[None])[0].tolist())
+
+
+def f1_by_weights(predicted: Flags, task: Task, weights: Weights) -> NDArray[np.float64]:
+    """Micro and macro F1 for each row of weights."""
+    predicted, truth = predicted & task.judged, task.chosen & task.judged
+    hits = 2 * weights @ sparse.csr_array(predicted & truth)
+    named = weights @ sparse.csr_array(predicted) + weights @ sparse.csr_array(truth)
+    each = _ratio(hits, named, 0)
+    micro = _ratio(hits.sum(axis=1), named.sum(axis=1), 0)
+    return np.column_stack([micro, _ratio(each.sum(axis=1), (named > 0).sum(axis=1), 0)])
+
+
+def resampled(weights: Weights) -> Weights:
+    """The Bayesian bootstrap, in which no resample loses a rare label."""
+    return weights * np.random.default_rng(0).standard_exponential((RESAMPLES, len(weights)), np.float32)
+
+
+def spread_around(estimate: float, resamples: NDArray) -> tuple[float, float]:
+    """The resamples' spread. Their centre lies low for a mean of small labels' F1, so it is not used."""
+    margin = Z * float(resamples.std())
+    return estimate - margin, estimate + margin
+
+
+def effective_size(weights: Weights) -> float:
+    """Kish's: a few units with large weights make a large sample a small one."""
+    return float(weights.sum() ** 2 / (weights @ weights)) + 1e-6 if weights.any() else 0
+
+
+def wilson(hits: Flags, trials: Flags, weights: Weights) -> NDArray[np.float64]:
+    """For each column, the share of trials that are hits, and its score interval. NaN with no trials."""
+    total = weights @ trials
+    share, size = _ratio(weights @ hits, total), _ratio(total**2, weights**2 @ trials)
+    centre = share + Z**2 / (2 * size)
+    margin = Z * np.sqrt((share * (1 - share)).clip(0) / size + Z**2 / (4 * size**2))
+    bounds = np.stack([centre - margin, centre + margin]) / (1 + Z**2 / size)
+    return np.vstack([share, bounds]).T.clip(0, 1)
+
+
+class PerLabel(NamedTuple):
+    """The last three have a row for each label: the figure and its interval. A parent covers its children."""
+
+    support: NDArray[np.intp]
+    precision: NDArray[np.float64]
+    recall: NDArray[np.float64]
+    f1: NDArray[np.float64]
+
+
+def per_label(predicted: Flags, task: Task, weights: Weights) -> PerLabel:
+    named, truth = with_parents(predicted, task.question.within) & task.judged, task.carried & task.judged
+    hits = named & truth
+    # F1 rises with the share of hits among the units that either side names, which is binomial.
+    overlap = wilson(hits, named | truth, weights)
+    return PerLabel(
+        truth.sum(axis=0),
+        wilson(hits, named, weights),
+        wilson(hits, truth, weights),
+        2 * overlap / (1 + overlap),
+    )
+
+
+def confusion(predicted: Flags, task: Task) -> NDArray[np.int64]:
+    """[answer, prediction], with "no label" last. A missed label pairs with each one named in its place."""
+    named, truth = predicted & task.judged, task.chosen & task.judged
+    missed, wrong = truth & ~named, named & ~truth
+    has_missed, has_wrong = missed.any(axis=1), wrong.any(axis=1)
+    both_empty = ~(truth | named).any(axis=1)
+    missed = np.column_stack([missed, has_wrong & ~has_missed | both_empty])
+    wrong = np.column_stack([wrong, has_missed & ~has_wrong | both_empty])
+    pairs = sparse.csr_array(missed, dtype=np.int64).T @ sparse.csr_array(wrong, dtype=np.int64)
+    return np.asarray(pairs.toarray() + np.diag(np.append((truth & named).sum(axis=0), 0)))
+
+
+def _ratio(above: NDArray, below: NDArray, otherwise: float = np.nan) -> NDArray[np.float64]:
+    return np.asarray(np.divide(above, below, out=np.full(above.shape, otherwise, float), where=below > 0))

@@ -1,0 +1,146 @@
+"""The manager's hand on the loop: versions, settings, and the button that trains."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
+
+from annotation.codebooks.lookup import codebook_in_view
+from annotation.codebooks.models import Codebook
+from annotation.codebooks.scheme import scheme_of
+from modeling import parts, triggers, versions
+from modeling.learners.names import can_embed
+from modeling.models import STRATEGY_NAMES, Loop, ModelVersion, loop_of
+from modeling.pages.frame import back_to, loop_status, model_page
+from policyhub.core.access import Member, project_view
+from policyhub.core.errors import Refusal
+from policyhub.core.models import Role
+
+PAGE_SIZE = 25
+
+
+class LoopForm(forms.Form):
+    retrain_every = forms.IntegerField(
+        label=gettext_lazy("Retrain after this many new final answers"),
+        min_value=0,
+        max_value=1_000_000,
+        help_text=gettext_lazy("With 0 and no schedule, a model is trained only when you ask for one."),
+    )
+    retrain_hours = forms.TypedChoiceField(
+        label=gettext_lazy("Retrain on a schedule"),
+        choices=Loop.Schedule.choices,
+        coerce=int,
+        help_text=gettext_lazy("Only if there are new final answers."),
+    )
+    strategy = forms.ChoiceField(
+        label=gettext_lazy("Which units come first"),
+        choices=STRATEGY_NAMES,
+        help_text=gettext_lazy(
+            "“Most informative” did best on the data that we measured; a simulation compares them on yours. "
+            "In random order nothing is suggested, and every answer adds to the random sample."
+        ),
+    )
+    encoder = forms.CharField(
+        label=gettext_lazy("Encoder for sentence embeddings"),
+        required=False,
+        max_length=500,
+        help_text=gettext_lazy(
+            "A name on Hugging Face, the full path of a folder on the server, or “none” for TF-IDF alone. "
+            "Only a site administrator can change it."
+        ),
+    )
+
+
+@model_page
+def settings_page(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResponse:
+    before = loop_of(codebook)
+    form = LoopForm(request.POST or None, initial=forms.model_to_dict(before))
+    # It reads the server's folders, and fetches files of any size.
+    form.fields["encoder"].disabled = not member.user.is_superuser
+    form.fields["encoder"].widget.attrs["placeholder"] = settings.ENCODER
+    if form.is_valid():
+        Loop.objects.filter(pk=before.pk).update(**form.cleaned_data)
+        loop = loop_of(codebook)
+        if before.is_automatic and not loop.is_automatic:
+            versions.withdraw_first_guess(codebook)
+            loop = loop_of(codebook)
+        if loop.wanted_encoder != before.wanted_encoder:
+            _train_afresh(loop, codebook)
+        elif loop.strategy != before.strategy and loop.live:
+            (triggers.request_refresh if loop.live.is_restorable else triggers.request_training)(codebook)
+        messages.success(request, _("The settings are saved."))
+        return redirect(request.get_full_path())
+    return TemplateResponse(
+        request, "modeling/settings.html", {"form": form, **loop_status(before, codebook)}
+    )
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def train(request: HttpRequest, member: Member, codebook_id: int) -> HttpResponse:
+    codebook = get_object_or_404(Codebook.objects.visible(), project=member.project, pk=codebook_id)
+    _train_afresh(loop_of(codebook), codebook)
+    return back_to("model", codebook)
+
+
+def _train_afresh(loop: Loop, codebook: Codebook) -> None:
+    """An encoder that failed is tried again."""
+    if loop.failure and can_embed():
+        triggers.request_embedding(codebook, loop.wanted_encoder)
+    triggers.request_training(codebook)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def choose_part(request: HttpRequest, member: Member) -> HttpResponse:
+    """The search is in the address. With none, the model learns from the whole corpus again."""
+    if (codebook := codebook_in_view(request, member.project)) is None:
+        raise Http404
+    try:
+        part = parts.part_of(codebook, request.GET.urlencode())
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    else:
+        if request.GET.get("label"):
+            messages.warning(
+                request, _("The label is no part of it: a model must see all labels to learn them.")
+            )
+        Loop.objects.update_or_create(codebook=codebook, defaults={"part": part})
+        triggers.request_training(codebook)
+    return back_to("model", codebook)
+
+
+@model_page
+def version_list(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResponse:
+    stored = codebook.versions.defer("details", "label_ids").order_by("-number")
+    page = Paginator(stored, PAGE_SIZE).get_page(request.GET.get("page"))
+    names = {tree.dimension.pk: tree.dimension.name for tree in scheme_of(codebook).trees}
+
+    def scores(version: ModelVersion) -> list[dict[str, Any]]:
+        return [each | {"name": names[each["dimension"]] * (len(names) > 1)} for each in version.scores]
+
+    rows = [(each, scores(each), parts.in_words(each.data.get("part", ""))) for each in page]
+    context = {"page": page, "rows": rows, "kept": versions.KEPT, **loop_status(loop_of(codebook), codebook)}
+    return TemplateResponse(request, "modeling/versions.html", context)
+
+
+@project_view(Role.MANAGER)
+@require_POST
+def pin(request: HttpRequest, member: Member, version_id: int) -> HttpResponse:
+    version = get_object_or_404(ModelVersion, codebook__project=member.project, pk=version_id)
+    try:
+        if "unpin" in request.POST:
+            versions.unpin(version.codebook)
+        else:
+            versions.pin(version)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return back_to("model-versions", version.codebook)
