@@ -21,7 +21,8 @@ test-installs: .venv/dev-$(EXTRAS)
 # uncommitted rows, and would tell the planner that full tables are empty.
 test-postgresql: .venv/dev-$(EXTRAS)
 	LC_ALL=C.UTF-8 DATABASE_URL=postgres:///postgres pg_virtualenv -t -o autovacuum=off $(BIN)/pytest \
-		$(addprefix tests/annotation/,curation exchange review teamwork agreement editor harvest/test_harvesting.py) $(ARGS)
+		$(addprefix tests/annotation/,curation exchange review teamwork agreement editor harvest/test_harvesting.py) \
+		$(addprefix tests/modeling/test_,embeddings.py mistakes.py pages.py versions.py) $(ARGS)
 
 lint: .venv/dev-$(EXTRAS)
 	$(BIN)/ruff check .
@@ -35,6 +36,9 @@ bench: .venv/dev-$(EXTRAS)
 	$(BIN)/python -m benchmarks.documents
 	$(BIN)/python -m benchmarks.agreement
 	$(BIN)/python -m benchmarks.team
+	$(BIN)/python -m benchmarks.learning
+	$(BIN)/python -m benchmarks.retraining
+	$(BIN)/python -m benchmarks.retraining --million
 	$(BIN)/python -m benchmarks.loop
 
 # Collects the interface's strings for translation. It needs GNU gettext.

@@ -17,7 +17,7 @@ from modeling.reading import Reading
 MIN_SAMPLE = 50
 MIN_UNITS = 10
 MAX_UNCOVERED = 0.05
-MAX_RESAMPLED = 20_000  # rows; with more, the spread is scaled down from so many
+MAX_JACKKNIFED = 20_000  # rows; with more, the spread is scaled down from so many
 
 
 def evaluate(
@@ -55,25 +55,25 @@ def _curve(
     predicted: dict[int, Flags], task: Task, weights: scoring.Weights
 ) -> tuple[list[dict[str, Any]], list[float] | None]:
     """Scores by the number of examples; and what the last doubling added to macro F1, with its interval."""
-    few = np.random.default_rng(0).permutation(len(weights))[:MAX_RESAMPLED]
-    redrawn, scale = scoring.resampled(weights[few]), (len(few) / len(weights)) ** 0.5
-    points, macro_resamples = [], []
+    few = np.random.default_rng(0).permutation(len(weights))[:MAX_JACKKNIFED]
+    thinned, scale = scoring.jackknifed(weights[few]), (len(few) / len(weights)) ** 0.5
+    points, macro_replicates = [], []
     for size, labels in predicted.items():
         point: dict[str, Any] = {"labelled": size}
-        resamples = scoring.f1_by_weights(labels[few], task.rows(few), redrawn).T * scale
+        replicates = scoring.f1_by_weights(labels[few], task.rows(few), thinned).T * scale
         for kind, f1, own in zip(
-            scoring.F1._fields, scoring.f1_scores(labels, task, weights), resamples, strict=True
+            scoring.F1._fields, scoring.f1_scores(labels, task, weights), replicates, strict=True
         ):
             point |= {
                 f"{kind}_f1": f1,
-                f"{kind}_interval": np.clip(scoring.spread_around(f1, own), 0, 1).tolist(),
+                f"{kind}_interval": np.clip(scoring.interval(f1, own), 0, 1).tolist(),
             }
         points.append(point)
-        macro_resamples.append(resamples[1])
+        macro_replicates.append(replicates[1])
     if len(points) < 2:
         return points, None
     gain = points[-1]["macro_f1"] - points[-2]["macro_f1"]
-    return points, [gain, *scoring.spread_around(gain, macro_resamples[-1] - macro_resamples[-2])]
+    return points, [gain, *scoring.interval(gain, macro_replicates[-1] - macro_replicates[-2])]
 
 
 def _by_label(tree: Tree, predicted: Flags, task: Task, weights: scoring.Weights) -> dict[str, Any]:

@@ -17,7 +17,7 @@ FIRST, UNSURE = "first", "unsure"  # with DIVERSE and RARE, why a unit was picke
 
 # Of a simulation.
 DEFAULT_BUDGET, MAX_BUDGET = 600, 10_000
-DEFAULT_SEEDS, MAX_SEEDS = 3, 20
+DEFAULT_SEEDS, MAX_SEEDS = 5, 20
 
 
 def can_embed() -> bool:

@@ -9,7 +9,7 @@ from scipy import sparse
 from modeling.learners.task import Flags, Task, with_parents
 
 Z = 1.959964  # for intervals of 95%
-RESAMPLES = 400
+PARTS = 200
 Weights = NDArray[np.floating]
 
 
@@ -34,14 +34,18 @@ def f1_by_weights(predicted: Flags, task: Task, weights: Weights) -> NDArray[np.
     return np.column_stack([micro, _ratio(each.sum(axis=1), (named > 0).sum(axis=1), 0)])
 
 
-def resampled(weights: Weights) -> Weights:
-    """The Bayesian bootstrap, in which no resample loses a rare label."""
-    return weights * np.random.default_rng(0).standard_exponential((RESAMPLES, len(weights)), np.float32)
+def jackknifed(weights: Weights) -> Weights:
+    """The weights again and again, each time without another part of the rows.
+
+    A bootstrap by random weights would see no doubt in a label with one example, and halve the intervals.
+    """
+    parts = np.random.default_rng(0).permutation(len(weights)) % PARTS
+    return np.asarray(weights * (parts != np.arange(min(PARTS, len(weights)))[:, None]))
 
 
-def spread_around(estimate: float, resamples: NDArray) -> tuple[float, float]:
-    """The resamples' spread. Their centre lies low for a mean of small labels' F1, so it is not used."""
-    margin = Z * float(resamples.std())
+def interval(estimate: float, replicates: NDArray) -> tuple[float, float]:
+    """From the same figure under each row of `jackknifed` weights."""
+    margin = Z * float(replicates.std()) * (len(replicates) - 1) ** 0.5
     return estimate - margin, estimate + margin
 
 

@@ -47,13 +47,25 @@ def test_intervals_of_f1_cover_the_truth_in_weighted_samples():
     for _ in range(300):
         rows = chance.random(len(truth)) < rates
         sampled = predicted[rows], task_of(truth[rows]), 1 / rates[rows]
-        resamples = scoring.f1_by_weights(*sampled[:2], scoring.resampled(sampled[2])).T
-        bounds = [*map(scoring.spread_around, scoring.f1_scores(*sampled), resamples)]
+        replicates = scoring.f1_by_weights(*sampled[:2], scoring.jackknifed(sampled[2])).T
+        bounds = [*map(scoring.interval, scoring.f1_scores(*sampled), replicates)]
         bounds += list(scoring.per_label(*sampled).f1[:, 1:])
         covered.append(
             [low <= true <= high for true, (low, high) in zip([*whole, *by_label], bounds, strict=True)]
         )
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.04)
+
+
+def test_the_interval_of_macro_f1_is_as_wide_as_samples_vary_when_most_labels_are_rare():
+    chance, shares, found = random(0), 1 / np.arange(1, 101), []
+    for _ in range(150):
+        truth, guesses = chance.choice(100, (2, 400), p=shares / shares.sum())
+        predicted = np.eye(100, dtype=bool)[np.where(chance.random(400) < 0.5, truth, guesses)]
+        task = task_of(np.eye(100)[truth], False)
+        replicates = scoring.f1_by_weights(predicted, task, scoring.jackknifed(np.ones(400)))[:, 1]
+        found.append([scoring.f1_scores(predicted, task).macro, scoring.interval(0, replicates)[1]])
+    macro, margins = np.transpose(found)
+    assert 0.9 < margins.mean() / (scoring.Z * macro.std()) < 1.35
 
 
 def test_the_confusion_of_one_label_is_scikit_learns():
