@@ -45,7 +45,7 @@ def export_rows(
     def cells(unit_ids: Sequence[int]) -> list[list[str]]:
         if predictions is None:
             return [[""] * len(names)] * len(unit_ids)
-        blocks = [_cells(tree, *predictions.of(tree, unit_ids), wanted) for tree in suffixes]
+        blocks = [_cells(tree, predictions, unit_ids, wanted) for tree in suffixes]
         return list(np.hstack(blocks).tolist())
 
     return unit_rows(
@@ -58,16 +58,15 @@ def _names(tree: Tree, suffix: str, wanted: Wanted) -> list[str]:
     return names + [f"probability{suffix}:{node.full_name}" for node in tree.nodes if wanted.probabilities]
 
 
-def _cells(
-    tree: Tree, probabilities: NDArray[np.float32], chosen: NDArray[np.bool_], wanted: Wanted
-) -> NDArray:
-    unknown = np.isnan(probabilities)
+def _cells(tree: Tree, predictions: Predictions, unit_ids: Sequence[int], wanted: Wanted) -> NDArray:
+    probabilities, chosen = predictions.of(tree, unit_ids)
+    unknown, fits = np.isnan(probabilities), predictions.fits(tree, unit_ids)
     label_ids = np.array([node.label.pk for node in tree.nodes])
 
     def written(label_sets: NDArray[np.bool_]) -> NDArray:
         keys = [row.tobytes() for row in label_sets]
         cells = {key: tree.format(label_ids[np.frombuffer(key, dtype=bool)].tolist()) for key in set(keys)}
-        return np.where(unknown.all(axis=1), "", np.array([cells[key] for key in keys], dtype=object))
+        return np.where(fits, np.array([cells[key] for key in keys], dtype=object), "")
 
     columns = [written(chosen)]
     if wanted.main_label:

@@ -1,4 +1,4 @@
-"""The public labelled sets as the learners take them: their text alone, with no title or other metadata."""
+"""The public labelled sets as the learners take them: texts, in their documents, with no metadata."""
 
 import csv
 import hashlib

@@ -33,17 +33,17 @@ def baseline(data, rows, tested):
     return f1_scores(model.predict([data.texts[row] for row in tested]), data.task.rows(tested))
 
 
-def trained(data, task, rows, others):
+def trained(data, task, rows):
     points = data.replay.points
     return Training(
-        Lesson(points[rows], data.replay.groups[rows], [task], data.replay.descriptions, points[others])
+        Lesson(points[rows], data.replay.groups[rows], [task], data.replay.descriptions, points[:0])
     )
 
 
 def quality(name, encoder, fold):
     data = load(name, encoder)
     rows, tested = data.split(fold)
-    [ours] = trained(data, data.task.rows(rows), rows, tested).model.predict(data.replay.points[tested])
+    [ours] = trained(data, data.task.rows(rows), rows).model.predict(data.replay.points[tested])
     truth = data.task.rows(tested)
     # Calibration, on the cells that matter: the many near 0 would hide any error.
     likely = ours.probabilities > 0.05
@@ -73,14 +73,16 @@ def planted(name, encoder, seed):
         chosen[row, chance.choice(np.flatnonzero(chosen[row]))] = False
         chosen[row, chance.choice(len(use), p=use / use.sum())] = True
     task = Task(data.task.question, chosen, data.task.judged)
-    [held_out] = trained(data, task, rows, rows[:0]).predict_held_out(rows)
+    [held_out] = trained(data, task, rows).predict_held_out(rows)
     strength = disputes(task, held_out.probabilities, task.answers.sum(axis=0))
     is_wrong = np.isin(np.argsort(-strength)[: np.count_nonzero(strength)], wrong)
     return [len(wrong), is_wrong[:20].sum(), is_wrong[: len(wrong)].sum(), len(is_wrong), is_wrong.sum()]
 
 
 def needed(curve, level):
-    return labels_needed(stops(10**5)[: len(curve)], curve, level) or np.inf
+    """If it never reaches the level, one more than the end of the curve, which the table shows as such."""
+    at = stops(10**5)[: len(curve)]
+    return labels_needed(at, curve, level) or at[-1] + 1
 
 
 def table(heads, rows):
@@ -102,66 +104,45 @@ def show_quality(measure):
         "Micro ratio": micro / their_micro,
         "Calibration error": miscalibration,
     }
-    by_set = zip(SETS, *columns.values(), strict=True)
-    rows = [[f"`{name}`", *(f"{figure:.3f}" for figure in row)] for name, *row in by_set]
-    table(
-        ["Set", *columns], [*rows, ["Geometric mean", *(f"{gmean(each):.3f}" for each in columns.values())]]
-    )
+    show("Set", SETS, columns)
 
 
 def show_labels(measure):
-    means = [
-        {key: np.mean([f[key] for f in folds], axis=0) for key in folds[0]}
-        for folds in measure(curves, LARGE_SETS)
-    ]
+    results = measure(curves, LARGE_SETS)
+    means = [{key: np.mean([fold[key] for fold in folds], axis=0) for key in folds[0]} for folds in results]
     place = stops(OURS).index(OURS)
-    reached = np.array([[each["svm"], *(each[name][place] for name in STRATEGIES)] for each in means])
-    rows = [
-        [f"`{name}`", *(f"{f1:.3f}" for f1 in row)] for name, row in zip(LARGE_SETS, reached, strict=True)
-    ]
-    last = [
-        "Ratio to `svm`, geometric mean",
-        "",
-        *(f"{r:.2f}" for r in gmean(reached[:, 1:] / reached[:, :1])),
-    ]
-    table(
-        ["Macro F1", f"`svm`, {THEIRS:,} labels", *(f"`{name}`, {OURS}" for name in STRATEGIES)],
-        [*rows, last],
-    )
 
-    counts = np.array(
-        [
-            [
-                needed(each[DEFAULT], each["svm"]),
-                needed(each[RANDOM], each["svm"]),
-                needed(each[RANDOM], each[DEFAULT][place]),
-                min(each[DEFAULT] / each[RANDOM][: len(each[DEFAULT])]),
-            ]
-            for each in means
-        ]
-    )
-    rows = [
-        [f"`{name}`", f"{a:.0f}", f"{b:.0f}", f"{a / b:.2f}", f"{c:.0f}", f"{OURS / c:.2f}", f"{worst:.2f}"]
-        for name, (a, b, c, worst) in zip(LARGE_SETS, counts, strict=True)
-    ]
-    a, b, c, _worst = gmean(counts)
-    heads = ["Labels needed", "`default`, to reach `svm`", "`random`, likewise", "Ratio"]
-    heads += [f"`random`, to reach `default` at {OURS}", "Ratio", "Lowest F1 ratio to `random`"]
-    table(
-        heads,
-        [
-            *rows,
-            [
-                "Geometric mean",
-                f"{a:.0f}",
-                f"{b:.0f}",
-                f"**{a / b:.2f}**",
-                f"{c:.0f}",
-                f"**{OURS / c:.2f}**",
-                "",
-            ],
-        ],
-    )
+    def at_ours(sets, strategy):
+        return np.array([each[strategy][place] for each in sets])
+
+    def labels(strategy, levels):
+        return np.array([needed(each[strategy], level) for each, level in zip(means, levels, strict=True)])
+
+    svm, firsts = np.array([each["svm"] for each in means]), [folds[0] for folds in results]
+    columns = {f"`svm`, {THEIRS:,} labels": svm} | {f"`{name}`": at_ours(means, name) for name in STRATEGIES}
+    columns["`default` / `svm`"] = at_ours(means, DEFAULT) / svm
+    columns["The same, first fold"] = at_ours(firsts, DEFAULT) / [each["svm"] for each in firsts]
+    columns["`default` / `random`, first fold"] = at_ours(firsts, DEFAULT) / at_ours(firsts, RANDOM)
+    show(f"Macro F1, {OURS} labels", LARGE_SETS, columns)
+
+    columns = {}
+    for goal, levels in ("`svm`'s", svm), (f"own at {OURS}", at_ours(means, DEFAULT)):
+        ours, random = labels(DEFAULT, levels), labels(RANDOM, levels)
+        columns |= {
+            f"`default`, to {goal}": ours,
+            f"`random`, to {goal}": random,
+            f"Ratio, {goal}": ours / random,
+        }
+    ratios = (each[DEFAULT] / each[RANDOM][: len(each[DEFAULT])] for each in means)
+    show("Labels needed", LARGE_SETS, columns | {"Lowest F1 ratio to `random`": [*map(min, ratios)]})
+
+
+def show(title, names, columns):
+    def cells(figures):
+        return [f"{each:.0f}" if each >= 10 else f"{each:.3f}" for each in figures]
+
+    rows = [[f"`{name}`", *cells(row)] for name, *row in zip(names, *columns.values(), strict=True)]
+    table([title, *columns], [*rows, ["Geometric mean", *cells(map(gmean, columns.values()))]])
 
 
 def show_mistakes(measure):

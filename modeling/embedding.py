@@ -9,7 +9,14 @@ from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from modeling import triggers
 from modeling.corpus import Corpus, batches, text_ids
-from modeling.encoder_problems import CHANGED, NOT_FETCHED, NOT_INSTALLED, NOT_LOADED, EncoderProblem
+from modeling.encoder_problems import (
+    CHANGED,
+    NOT_FETCHED,
+    NOT_INSTALLED,
+    NOT_LOADED,
+    EncoderProblem,
+    check_folder,
+)
 from modeling.labelled import descriptions_of
 from modeling.learners.encoder import Encoder, NotFetched, NotLoaded
 from modeling.learners.names import can_embed
@@ -26,6 +33,7 @@ PROBE = ["完善政策体系, and see that it works."]  # its embedding tells wh
 def load_encoder(store: VectorStore) -> Encoder:
     if not can_embed():
         raise EncoderProblem(store.encoder, NOT_INSTALLED)
+    check_folder(store.encoder)
     try:
         encoder = Encoder(store.encoder)
     except (NotFetched, NotLoaded) as error:
@@ -89,13 +97,12 @@ def ready_store(
     if not gaps:
         return gaps.store
     loop = loop_of(codebook)
-    if not can_embed() or (loop.failure and encoder == loop.wanted_encoder):
-        return None
+    if not can_embed():
+        raise EncoderProblem(encoder, NOT_INSTALLED)
+    if loop.failure and encoder == loop.wanted_encoder:
+        raise EncoderProblem(**loop.failure)
     if len(gaps) > FEW or not gaps.store.has(text_ids(PROBE)).all():  # it may yet have to be fetched
         triggers.request_embedding(codebook, encoder)
         return None
-    try:
-        gaps.fill(lambda _done, message: run.progress(0.05, message))
-    except EncoderProblem:
-        return None
+    gaps.fill(lambda _done, message: run.progress(0.05, message))
     return gaps.store

@@ -1,10 +1,13 @@
 """Why an encoder cannot be used. It is stored without words, as its readers may speak another language."""
 
+from pathlib import Path
+
 from django.utils.translation import gettext as _
 
 from policyhub.core.errors import Refusal
 
 NOT_INSTALLED, NOT_FETCHED, NOT_LOADED, CHANGED = "not-installed", "not-fetched", "not-loaded", "changed"
+NO_FOLDER = "no-folder"
 
 
 class EncoderProblem(Refusal):
@@ -25,9 +28,15 @@ class EncoderProblem(Refusal):
                 "“%(encoder)s” could not be read as an encoder (%(detail)s). It needs config.json, weights "
                 "in the safetensors format, and the tokenizer's files."
             ),
+            NO_FOLDER: _("The server has no folder “%(encoder)s” with an encoder's config.json in it."),
             CHANGED: _(
                 "The files of the encoder “%(encoder)s” have changed since it was first used. Put the old "
                 "ones back, or give the new ones a folder of their own."
             ),
         }
         super().__init__(words[kind] % self.facts)
+
+
+def check_folder(encoder: str) -> None:
+    if Path(encoder).is_absolute() and not (Path(encoder) / "config.json").is_file():
+        raise EncoderProblem(encoder, NO_FOLDER)

@@ -40,7 +40,9 @@ def evaluate(
         task, weight = tasks[index].rows(rows), weights[index][rows]
         curve = {sizes[index]: labels[index][rows] for sizes, labels in smaller}
         curve[int(learnt.answered.sum())] = predicted = training.tested(index, rows)[rows]
-        points, gain = _curve(curve, task, weight)
+        points, gain = _curve(
+            {size: scoring.as_judged(each, task) for size, each in curve.items()}, task, weight
+        )
         basis = {
             "dimension": tree.dimension.pk,
             "units": len(weight),
@@ -78,6 +80,7 @@ def _curve(
 
 def _by_label(tree: Tree, predicted: Flags, task: Task, weights: scoring.Weights) -> dict[str, Any]:
     """Labels stand in the tree's order, as it was then. Cells of the confusion name them by their place."""
+    predicted = scoring.as_judged(predicted, task)
     support, *figures = scoring.per_label(predicted, task, weights)
     labels = [
         {"id": node.label.pk, "depth": node.depth, "support": int(count)}

@@ -5,13 +5,19 @@ from urllib.parse import urlencode
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
+from annotation.codebooks.lookup import units_of
 from annotation.codebooks.models import Codebook
+from annotation.coding.models import Item
+from annotation.corpus import metadata
 from annotation.corpus.description import FIELD_NAMES
+from annotation.corpus.models import UnitQuerySet
 from annotation.review.searching import FIELD_FILTERS, UnitSearchForm
 from policyhub.core.errors import Refusal
 
+MIN_LABELLED = 20
 
-def search_of(codebook: Codebook, part: str) -> UnitSearchForm:
+
+def _search(codebook: Codebook, part: str) -> UnitSearchForm:
     form = UnitSearchForm(codebook.project, codebook, QueryDict(part))
     if not form.is_valid():
         problems = " ".join(str(error) for errors in form.errors.values() for error in errors)
@@ -19,12 +25,30 @@ def search_of(codebook: Codebook, part: str) -> UnitSearchForm:
     return form
 
 
+def units_in(codebook: Codebook, part: str) -> UnitQuerySet:
+    """It refuses a part that is too small, whose model would take the place of a better one."""
+    search = _search(codebook, part)
+    if (labelled := search.units(Item.State.FINAL).count()) < MIN_LABELLED:
+        known = FIELD_NAMES.keys() | metadata.field_names(units_of(codebook.project, codebook))
+        for field in {search.cleaned_data[f"field{place}"] for place in FIELD_FILTERS} - {"", *known}:
+            message = _("No unit has a field “%(field)s”. There are: %(known)s")
+            raise Refusal(message % {"field": field, "known": ", ".join(sorted(known))})
+        message = _(
+            "A part to learn from needs %(least)d units with a final answer, and this has %(count)d: %(part)s"
+        )
+        raise Refusal(message % {"least": MIN_LABELLED, "count": labelled, "part": in_words(part)})
+    return search.units("")
+
+
 def part_of(codebook: Codebook, search: str) -> str:
-    """Only words, dates and fields. Choosing by the answer would teach the model nothing true."""
-    asked = search_of(codebook, search).cleaned_data
-    return urlencode(
-        {name: value for name, value in asked.items() if value and name not in ("label", "state")}
-    )
+    asked = _search(codebook, search).cleaned_data
+    if asked["label"]:
+        raise Refusal(
+            _("A model must see all labels to learn them. Choose its part by words, dates or fields.")
+        )
+    if part := urlencode({name: value for name, value in asked.items() if value and name != "state"}):
+        units_in(codebook, part)
+    return part
 
 
 def in_words(part: str) -> str:

@@ -77,6 +77,16 @@ class Predictions:
         probabilities = np.where(known, records["probabilities"][:, columns], np.float32("nan"))
         return Prediction(probabilities, records["chosen"][:, columns] & known)
 
+    def fits(self, tree: Tree, unit_ids: Sequence[int] | NDArray) -> NDArray[np.bool_]:
+        """Whether each unit was predicted, with no label that has since gone or changed its meaning."""
+        records, own = self.records(unit_ids), tree.labels.keys() & self._columns.keys()
+        lost = [
+            self._columns[pk]
+            for pk in own
+            if pk not in tree.position or tree.labels[pk].regrouped_at > self._revision
+        ]
+        return np.asarray((records["unit"] == unit_ids) & ~records["chosen"][:, lost].any(axis=1) & bool(own))
+
     def _part(self, start: int) -> NDArray:
         offset = self._offset + start * self._type.itemsize
         return np.memmap(self._file, self._type, "r", offset, min(self._step, self._count - start))

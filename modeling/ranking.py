@@ -15,12 +15,13 @@ from modeling.corpus import batches
 from modeling.labelled import Labelled, load_labelled, question_of
 from modeling.learners.mistakes import disputes
 from modeling.learners.strategies import Known, Pick, Pool, Rows, rank
-from modeling.learners.task import Flags, Scores, Task
-from modeling.models import ModelVersion, loop_of
+from modeling.learners.task import Scores, Task
+from modeling.models import ModelVersion, live_version, loop_of
 from modeling.predictions import Predictions
 from modeling.reading import Reader
 
-SUGGEST_FROM = 0.5
+SUGGEST_FROM = 0.15  # the probability
+LIKELY = 0.5
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Ranking:
 
     def publish(self) -> None:
         queue.publish_ranking(self.codebook, self.ranked)
+        if live_version(self.codebook) is None:  # it was withdrawn meanwhile
+            queue.publish_ranking(self.codebook, [])
         doubts.publish(self.codebook, self.disputed)
 
 
@@ -77,26 +80,33 @@ def _suggestions(
 ) -> list[Choice]:
     suggestions: list[Choice] = [{} for _unit in unit_ids]
     for tree in trees:
-        leaves = question_of(tree).leaves
-        is_guessing = tree.dimension.pk in unanswered and leaves.sum() > 1
-        for choice, probabilities, chosen in zip(suggestions, *predictions.of(tree, unit_ids), strict=True):
-            # Before any answer, a text that shares nothing with the codebook leaves all labels level.
-            is_level = is_guessing and np.ptp(probabilities[leaves]) <= 1e-4 * probabilities.max()
-            if not is_level and (offered := _offered(tree, probabilities, chosen)) is not None:
+        offers = _offers(predictions, tree, unit_ids, is_guessing=tree.dimension.pk in unanswered)
+        for choice, offered in zip(suggestions, offers, strict=True):
+            if offered is not None:
                 choice[tree.key] = offered
     return suggestions
 
 
-def _offered(tree: Tree, probabilities: Scores, chosen: Flags) -> list[int] | None:
-    """The likeliest predicted label, and others that are more likely than not: the fewest to correct.
+def _offers(
+    predictions: Predictions, tree: Tree, unit_ids: NDArray[np.int64], is_guessing: bool = False
+) -> Iterator[list[int] | None]:
+    """The likeliest answer, and further labels that are more likely than not: the fewest to correct.
 
-    None if the codebook has changed so that the prediction no longer fits it.
+    None where the model is too unsure, or the codebook has changed so that the prediction no longer fits it.
     """
-    columns = [column for column in np.flatnonzero(chosen) if tree.is_choosable(tree.nodes[column])]
-    least = min(SUGGEST_FROM, probabilities[columns].max(initial=0))
-    label_ids = [tree.nodes[column].label.pk for column in columns if probabilities[column] >= least]
-    is_lost = not columns and (chosen.any() or np.isnan(probabilities).any())
-    return None if is_lost or tree.breach(label_ids) else label_ids
+    question = question_of(tree)
+    probabilities, chosen = predictions.of(tree, unit_ids)
+    answers = question.answers(np.nan_to_num(probabilities))[:, :-1] * question.choosable
+    for own, named, fits in zip(answers, chosen, predictions.fits(tree, unit_ids), strict=True):
+        likeliest = (own * named if question.multi_label else own).argmax()
+        columns = sorted({likeliest, *np.flatnonzero(named & (own >= LIKELY))})
+        label_ids = [tree.nodes[column].label.pk for column in columns]
+        # Before any answer, a text that shares nothing with the codebook leaves the labels about level.
+        least = max(SUGGEST_FROM, 1.5 * own[question.leaves].min() * is_guessing)
+        if fits and not named.any():
+            yield []
+        else:
+            yield label_ids if fits and own[likeliest] >= least and not tree.breach(label_ids) else None
 
 
 def _disputed(
@@ -104,12 +114,10 @@ def _disputed(
 ) -> Iterator[doubts.Disputed]:
     counts = task.answers.sum(axis=0)
     for _done, rows in batches(np.arange(len(labelled.unit_ids))):
-        probabilities, chosen = predictions.of(tree, labelled.unit_ids[rows])
-        strengths = disputes(task.rows(rows), probabilities, counts)
-        for place in np.flatnonzero(strengths):
-            expected = _offered(tree, probabilities[place], chosen[place])
+        unit_ids = labelled.unit_ids[rows]
+        strengths = disputes(task.rows(rows), predictions.of(tree, unit_ids).probabilities, counts)
+        places = np.flatnonzero(strengths)
+        for place, expected in zip(places, _offers(predictions, tree, unit_ids[places]), strict=True):
             given = [tree.nodes[column].label.pk for column in np.flatnonzero(task.chosen[rows[place]])]
-            if expected not in (None, given):
-                yield doubts.Disputed(
-                    float(strengths[place]), int(labelled.final_ids[rows[place]]), expected or []
-                )
+            if expected is not None and expected != given:
+                yield doubts.Disputed(float(strengths[place]), int(labelled.final_ids[rows[place]]), expected)

@@ -1,5 +1,6 @@
 """From a codebook to what the learners take. Training and simulation start here."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Tree, scheme_of
 from modeling.corpus import Corpus, batches, standing_alone
 from modeling.embedding import ready_store
+from modeling.encoder_problems import EncoderProblem
 from modeling.labelled import descriptions_of, load_tasks
 from modeling.learners.features import Points, Space
 from modeling.learners.quick import REFERENCE_UNITS, Lesson, holdout_groups
@@ -46,7 +48,9 @@ def read_codebook(run: Run, codebook: Codebook, seed: int) -> Reading:
     if not len(corpus) or not trees:
         raise Refusal(_("There is nothing to learn from yet. Import texts, and give the codebook labels."))
     descriptions = descriptions_of(trees)
-    store = ready_store(run, codebook, corpus, loop_of(codebook).wanted_encoder, descriptions)
+    store = None
+    with suppress(EncoderProblem):  # the model's pages show it
+        store = ready_store(run, codebook, corpus, loop_of(codebook).wanted_encoder, descriptions)
 
     run.progress(0.1, _("Reading the final answers"))
     unit_ids, tasks = load_tasks(trees, corpus.unit_ids)

@@ -7,9 +7,10 @@ from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
 from annotation.codebooks.models import Codebook
-from modeling import ranking, versions
+from modeling import ranking, triggers, versions
 from modeling.corpus import Corpus, batches
 from modeling.embedding import ready_store
+from modeling.encoder_problems import EncoderProblem
 from modeling.models import ModelVersion, live_version
 from modeling.predictions import Predictions, as_records, write_predictions
 from modeling.reading import Reader
@@ -20,9 +21,13 @@ from policyhub.core.jobs.run import Run
 def predict_new_and_rank(run: Run, codebook: Codebook) -> str:
     run.progress(0, _("Reading the units"))
     version, corpus = live_version(codebook), Corpus(codebook)
-    if version is None or not len(corpus):
+    if version is None or not version.is_restorable or not len(corpus):
         return _("There is nothing to predict.")
-    weights, store = Weights.load(version), ready_store(run, codebook, corpus, version.encoder, [])
+    try:
+        weights, store = Weights.load(version), ready_store(run, codebook, corpus, version.encoder, [])
+    except EncoderProblem:
+        triggers.go_on_without(codebook, version.encoder)
+        raise
     if version.encoder and store is None:
         return _("Model %d predicts the new units once they have their embeddings.") % version.number
     reader, earlier = Reader(corpus, weights.space, store), Predictions(version)

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from annotation.codebooks.models import Codebook
 from annotation.coding import sample
-from modeling import parts, ranking, refreshing, versions
+from modeling import parts, ranking, refreshing, triggers, versions
 from modeling.corpus import batches
 from modeling.evaluation import evaluate
 from modeling.learners.features import Points
@@ -25,12 +25,13 @@ from modeling.models import ModelVersion, loop_of
 from modeling.predictions import as_records, record_type, write_predictions
 from modeling.reading import Reading, read_codebook
 from modeling.weights import Weights
-from policyhub.core.errors import Refusal
+from policyhub.core.database import writing
 from policyhub.core.jobs.run import Run
 
 
 def train_and_rank(run: Run, codebook: Codebook, seed: int, part: str | None) -> str:
     started, part = time.monotonic(), loop_of(codebook).part if part is None else part
+    triggers.note_answers_seen(codebook)
     reading = read_codebook(run, codebook, seed)
     corpus, store = reading.reader.corpus, reading.reader.store
     unit_ids = corpus.unit_ids[reading.rows]
@@ -72,27 +73,30 @@ def train_and_rank(run: Run, codebook: Codebook, seed: int, part: str | None) ->
     run.progress(0.9, _("Ranking the queue"))
     ranked = ranking.rank_queue(codebook, version, reading.reader)
     version.data["seconds"] = round(time.monotonic() - started, 1)
-    run.cancellable = False
-    facts = {"number": version.number, "labelled": version.trained_on, "units": len(corpus)}
-    if versions.add(version):
-        ranked.publish()
-        message = _("Model %(number)d is live. Units learnt from: %(labelled)d. Units predicted: %(units)d.")
-    else:
-        refreshing.predict_new_and_rank(run, codebook)
-        message = _(
-            "Model %(number)d is trained, but the pinned one stays live. Units learnt from: %(labelled)d."
-        )
+    with writing():
+        run.progress(0.98, _("Saving the model"))  # the last point at which it can be cancelled
+        is_live = versions.add(version)
     versions.prune(codebook)
-    return message % facts
+    facts = {"number": version.number, "labelled": version.trained_on, "units": len(corpus)}
+    if is_live:
+        ranked.publish()
+        return (
+            _("Model %(number)d is live. Units learnt from: %(labelled)d. Units predicted: %(units)d.")
+            % facts
+        )
+    refreshing.predict_new_and_rank(run, codebook)
+    return (
+        _("Model %(number)d is trained, but the pinned one stays live. Units learnt from: %(labelled)d.")
+        % facts
+    )
 
 
 def _in_part(codebook: Codebook, part: str, unit_ids: NDArray[np.int64]) -> Flags:
     if not part:
         return np.ones(len(unit_ids), dtype=bool)
-    found = parts.search_of(codebook, part).units("").values_list("pk", flat=True)
-    if not (is_in := np.isin(unit_ids, np.fromiter(found, np.int64))).any():
-        raise Refusal(_("No unit in the part to learn from has a final answer (%s).") % parts.in_words(part))
-    return is_in
+    return np.isin(
+        unit_ids, np.fromiter(parts.units_in(codebook, part).values_list("pk", flat=True), np.int64)
+    )
 
 
 def _predicted(run: Run, reading: Reading, training: Training, labels: int) -> Iterator[NDArray]:

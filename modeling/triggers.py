@@ -2,17 +2,18 @@
 
 from datetime import timedelta
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.models import Codebook
 from annotation.coding.models import Queue
+from modeling.encoder_problems import EncoderProblem
 from modeling.models import Loop, loop_of
 from policyhub.core.database import writing
 from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import Run
-from policyhub.core.models import Job
+from policyhub.core.models import ACTIVE_STATES, Job
 
 
 def train(run: Run, codebook_id: int, seed: int, part: str | None = None) -> str:
@@ -31,12 +32,34 @@ def embed(run: Run, codebook_id: int, encoder: str, then_use: bool) -> str:
     from modeling.embedding import embed_codebook
 
     codebook = Codebook.objects.get(pk=codebook_id)
-    message = embed_codebook(run, codebook, encoder)
+    try:
+        message = embed_codebook(run, codebook, encoder)
+    except EncoderProblem:
+        if then_use:
+            go_on_without(codebook, encoder)
+        raise
     if then_use:
         loop = loop_of(codebook)
-        is_in_use = loop.live and loop.live.encoder == encoder
+        # A run that began without the embeddings would put a model without them live.
+        is_in_use = loop.live and loop.live.encoder == encoder and not _trainings(codebook).exists()
         (request_refresh if is_in_use or encoder != loop.wanted_encoder else request_training)(codebook)
     return message
+
+
+def go_on_without(codebook: Codebook, encoder: str) -> None:
+    """A live version whose encoder is broken can predict no new unit, so one on TF-IDF takes its place."""
+    loop = loop_of(codebook)
+    if loop.live and loop.live.encoder == encoder and loop.is_automatic and not loop.is_pinned:
+        request_training(codebook)
+
+
+def _trainings(codebook: Codebook) -> QuerySet[Job]:
+    return Job.objects.filter(lock=training_lock(codebook), state__in=ACTIVE_STATES, task=f"{__name__}.train")
+
+
+def note_answers_seen(codebook: Codebook, **more: object) -> None:
+    changes = Queue.objects.get(pk=codebook.pk).changes
+    Loop.objects.update_or_create(codebook=codebook, defaults={"changes_seen": changes, **more})
 
 
 def training_lock(codebook: Codebook) -> str:
@@ -53,14 +76,10 @@ def request_training(codebook: Codebook, seed: int = 0, send: bool = True, part:
     `part` takes the place of the loop's, for this run.
     """
     with writing():
-        changes = Queue.objects.get(pk=codebook.pk).changes
-        Loop.objects.update_or_create(
-            codebook=codebook, defaults={"changes_seen": changes, "asked_at": timezone.now()}
-        )
-        # It refreshes too. And a waiting run would later replace a command's, seed and all.
-        for waiting in Job.objects.filter(lock=training_lock(codebook), state=Job.State.QUEUED):
-            if not send or "seed" not in waiting.arguments:
-                waiting.delete()
+        note_answers_seen(codebook, asked_at=timezone.now())
+        if not send:  # a waiting run would later replace this one, seed and all
+            for waiting in _trainings(codebook).filter(state=Job.State.QUEUED):
+                lifecycle.cancel(waiting)
         return lifecycle.enqueue(
             train,
             codebook.project,
@@ -75,15 +94,13 @@ def request_training(codebook: Codebook, seed: int = 0, send: bool = True, part:
 
 def request_refresh(codebook: Codebook) -> Job:
     """Have the live version predict the units that it has not seen, and rank again."""
-    with writing():
-        waiting = Job.objects.filter(lock=training_lock(codebook), state=Job.State.QUEUED).first()
-        return waiting or lifecycle.enqueue(
-            refresh,
-            codebook.project,
-            title=_("Predict and rank for %s") % codebook.name,
-            lock=training_lock(codebook),
-            codebook_id=codebook.pk,
-        )
+    return lifecycle.enqueue(
+        refresh,
+        codebook.project,
+        title=_("Predict and rank for %s") % codebook.name,
+        lock=training_lock(codebook),
+        codebook_id=codebook.pk,
+    )
 
 
 def request_embedding(codebook: Codebook, encoder: str, send: bool = True) -> Job:
@@ -109,16 +126,18 @@ def retrain_if_due(codebook: Codebook, model_outdated: bool, **signal: object) -
         Loop.objects.get_or_create(codebook=codebook)
         found = list(loops.values_list("retrain_every", "new"))
     every, new = found[0]
-    if every and new >= every:
-        request_training(codebook)
-    elif model_outdated:  # there are new units, or the codebook has changed
+    is_due = every and new >= every
+    if model_outdated:  # there are new units, or the codebook has changed
         loop = loop_of(codebook)
+        can_predict = loop.live and loop.live.is_restorable
+        if can_predict or _trainings(codebook).filter(state=Job.State.RUNNING).exists():
+            request_refresh(codebook)  # also before a training, which takes longer and may fail
         revision = Codebook.objects.get(pk=codebook.pk).revision
-        is_current = loop.live and loop.live.is_restorable and loop.live.revision == revision
-        if loop.is_automatic and not is_current:
-            request_training(codebook)
-        elif loop.live and loop.live.is_restorable:
-            request_refresh(codebook)
+        is_due = is_due or (
+            loop.is_automatic and not (loop.live and can_predict and loop.live.revision == revision)
+        )
+    if is_due:
+        request_training(codebook)
 
 
 def retrain_on_schedule() -> None:

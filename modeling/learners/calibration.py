@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import special
+from scipy import optimize, special
 
 from modeling.learners.evidence import SIGNS
 from modeling.learners.task import Flags, Scores
@@ -14,7 +14,7 @@ MAX_STEPS = 30
 
 
 def first_weights(multi_label: bool) -> Scores:
-    return np.array([weights[multi_label] for weights in SIGNS.values()], dtype=np.float32)
+    return np.array([sign[multi_label] for sign in SIGNS.values()], dtype=np.float32)
 
 
 def link(logits: Scores, multi_label: bool) -> Scores:
@@ -22,8 +22,9 @@ def link(logits: Scores, multi_label: bool) -> Scores:
 
 
 def fit_weights(signs: Scores, truth: Flags, counted: Flags, multi_label: bool, start: Scores) -> Scores:
-    """Penalised maximum likelihood over the counted cells, by Newton's method."""
+    """Penalised maximum likelihood over the counted cells, by Newton's method within the bounds."""
     prior = first_weights(multi_label)
+    least = np.array([-np.inf if sign.may_be_negative else 0 for sign in SIGNS.values()])
     offsets, flat = np.where(counted, np.float32(0), RULED_OUT), signs.reshape(len(signs), -1)
 
     def assess(weights: NDArray) -> tuple[float, Scores]:
@@ -33,9 +34,8 @@ def fit_weights(signs: Scores, truth: Flags, counted: Flags, multi_label: bool, 
             total = (logits.clip(0) + np.log1p(np.exp(-abs(logits)))).sum(dtype=float)
         else:
             total = (logits.max(axis=1) - np.log(probabilities.max(axis=1))).sum(dtype=float)
-        return total - logits[truth].sum(dtype=float) + PULL / 2 * (
-            (weights - prior) ** 2
-        ).sum(), probabilities
+        penalty = PULL / 2 * ((weights - prior) ** 2).sum()
+        return total - logits[truth].sum(dtype=float) + penalty, probabilities
 
     weights = start.astype(float)
     loss, probabilities = assess(weights)
@@ -47,7 +47,10 @@ def fit_weights(signs: Scores, truth: Flags, counted: Flags, multi_label: bool, 
             weighted = signs * probabilities
             means = weighted.sum(axis=2)
             curvature = weighted.reshape(flat.shape) @ flat.T - means @ means.T
-        step = np.linalg.solve(curvature + PULL * np.eye(len(prior)), gradient)
+        root = np.linalg.cholesky(curvature + PULL * np.eye(len(prior)))
+        step = optimize.lsq_linear(
+            root.T, np.linalg.solve(root, gradient), (-np.inf, weights - least), "bvls"
+        ).x
         if gradient @ step < 0.1:
             break
         while (tried := assess(weights - step))[0] > loss and abs(step).max() > 1e-4:

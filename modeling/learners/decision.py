@@ -7,6 +7,7 @@ import numpy as np
 from modeling.learners.task import Flags, Question, Scores, with_parents
 
 MICRO_WEIGHT = 0.4  # beside 1 for macro F1
+LEAST_SHARE = 0.25  # of the likeliest answer's probability. Below it no label is named, whatever F1 gains
 ROUNDS = 6
 
 
@@ -44,10 +45,13 @@ def fit_thresholds(question: Question, probabilities: Scores, allowed: Flags, ex
 
 def choose(question: Question, probabilities: Scores, allowed: Flags, thresholds: Thresholds) -> Flags:
     """Both arrays of probabilities and of choices end with a column for "no label applies"."""
-    gains = np.where(allowed, thresholds.worth * (probabilities - thresholds.bars), -np.inf)
+    likely = np.where(allowed, probabilities, -1)
+    share = LEAST_SHARE / (3 if question.multi_label else 1)  # several need not compete
+    is_plausible = likely >= share * likely.max(axis=1, keepdims=True)
+    gains = np.where(is_plausible, thresholds.worth * (probabilities - thresholds.bars), -np.inf)
     if not question.multi_label:
         return np.asarray(gains.argmax(axis=1)[:, None] == np.arange(gains.shape[1]))
-    gains, likely, none = gains[:, :-1], np.where(allowed, probabilities, -1)[:, :-1], probabilities[:, -1]
+    gains, likely, none = gains[:, :-1], likely[:, :-1], probabilities[:, -1]
     rows, likeliest = np.arange(len(gains)), likely.argmax(axis=1)
     chosen = gains > 0
     chosen[rows, likeliest] |= ~chosen.any(axis=1) & (likely[rows, likeliest] >= none)

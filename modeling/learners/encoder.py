@@ -26,8 +26,6 @@ class NotLoaded(Exception):
 def locate(name: str) -> Path:
     """The folder with the encoder's files. The hub is asked only while they have not been fetched."""
     if Path(name).is_absolute():
-        if not (Path(name) / "config.json").is_file():
-            raise NotLoaded("config.json is not there")
         return Path(name)
     import huggingface_hub as hub
 

@@ -5,6 +5,7 @@ An answer is a label or, in the last column, "no label applies".
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +14,28 @@ from scipy import sparse
 from modeling.learners.features import Points
 from modeling.learners.task import Question, Scores, Task
 
-# The weights before any label: for one label, and for several. Fitted ones are drawn towards them.
+
+class Sign(NamedTuple):
+    """Its weight before any answer, towards which the fitted one is drawn."""
+
+    for_one_label: float
+    for_several: float
+    # Holding a document out lowers most signs of its own labels. A negative weight would read them off that.
+    may_be_negative: bool = False
+
+
 SIGNS = {
-    "nothing": (0, -2.3),
-    "its score, the more the rarer it is": (1.0, 2.8),
-    "its score, flattened": (1.3, 1.0),
-    "how common it is": (0.45, 0.6),
-    "its family's score": (0.9, 0.6),
-    "how common its family is": (-0.15, -0.3),
-    "meaning shared with its description": (0.5, 0.1),
-    "the same, the more the rarer it is": (0.7, 1.0),
-    "terms shared with its description": (0.7, 0.7),
-    "meaning shared with its examples": (0.9, 0.7),
-    "the best score of any answer": (0, -0.5),
+    "nothing": Sign(0, -2.3, may_be_negative=True),
+    "its score, the more the rarer it is": Sign(1.0, 2.8),
+    "its score, flattened": Sign(1.3, 1.0),
+    "how common it is": Sign(0.45, 0.6),
+    "its family's score": Sign(0.9, 0.6),
+    "how common its family is, with nothing held out": Sign(-0.15, -0.3, may_be_negative=True),
+    "meaning shared with its description": Sign(0.5, 0.1),
+    "the same, the more the rarer it is": Sign(0.7, 1.0),
+    "terms shared with its description": Sign(0.7, 0.7),
+    "meaning shared with its examples": Sign(0.9, 0.7),
+    "the best score of any answer": Sign(0, -0.5, may_be_negative=True),
 }
 
 
@@ -48,18 +58,20 @@ class Evidence:
     question: Question
     descriptions: Points
     usual_meaning: Scores  # that a unit shares with each description: some are a little like everything
+    usual_terms: Scores
     sums: Scores  # of each answer's examples' embeddings
     counts: Scores
     judged: Scores  # how many units were judged for each answer
 
     @classmethod
-    def of(cls, task: Task, examples: Points, descriptions: Points, usual: Scores) -> "Evidence":
-        """`usual` is the corpus's mean point."""
+    def of(cls, task: Task, examples: Points, descriptions: Points, usual: Points) -> "Evidence":
+        """`usual` units stand for the corpus."""
         answers = task.answers.astype(np.float32)
         return cls(
             task.question,
             descriptions,
-            descriptions.vectors @ usual,
+            descriptions.vectors @ usual.vectors.mean(axis=0),
+            np.sqrt((usual.terms @ descriptions.terms.T).toarray()).mean(axis=0),
             examples.vectors.T @ answers,
             answers.sum(axis=0),
             task.known.sum(axis=0, dtype=np.float32),
@@ -67,7 +79,7 @@ class Evidence:
 
     def likeness(self, points: Points, scores: Scores) -> Likeness:
         meaning = points.vectors @ self.descriptions.vectors.T - self.usual_meaning
-        terms = (points.terms @ self._described_terms).toarray()
+        terms = np.sqrt((points.terms @ self._described_terms).toarray()) - self.usual_terms
         meaning, terms = (np.pad(each, [(0, 0), (0, 1)]) for each in (meaning, terms))
         return Likeness(
             scores, meaning, terms, points.vectors @ self.sums, np.broadcast_to(self.counts, scores.shape)
@@ -96,10 +108,10 @@ class Evidence:
         signs[2] = np.arcsinh(10 * scores)
         signs[3] = np.log((counts + 0.5) / (self.judged + 10))
         signs[4] = np.arcsinh(5 * scores @ self._families) @ self._families.T
-        signs[5] = np.log((counts @ self._families + 1) / (self.judged.max() + 10)) @ self._families.T
+        signs[5] = np.log((self.counts @ self._families + 1) / (self.judged.max() + 10)) @ self._families.T
         signs[6] = 5 * meaning
         signs[7] = meaning * (5 / np.sqrt(counts + 1))
-        signs[8] = 3 * np.sqrt(units.described_terms)
+        signs[8] = 3 * units.described_terms
         signs[9] = (units.summed_meaning + meaning) * (5 / (counts + 1))
         signs[10] = 3 * scores.max(axis=1, keepdims=True)
         return signs

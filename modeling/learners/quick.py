@@ -75,7 +75,7 @@ class Training:
             Points.joined([examples, descriptions]), targets, judged, groups, progress
         )
 
-        usual = np.vstack([examples.vectors, unlabelled.vectors]).mean(axis=0)
+        usual = Points.joined([unlabelled, examples[:: 1 + len(examples) // REFERENCE_UNITS]])
         unlabelled = unlabelled[: max(0, REFERENCE_UNITS - len(examples))]
         widths = [size + 1 for size in sizes]
         scores = zip(_by_task(held_out, widths), _by_task(ridge.scores(unlabelled), widths), strict=True)

@@ -18,6 +18,12 @@ class F1(NamedTuple):
     macro: float
 
 
+def as_judged(predicted: Flags, task: Task) -> Flags:
+    """A label that an answer could not have chosen, as after a split, counts as the nearest one above it."""
+    above = with_parents(predicted & ~task.judged, task.question.below) & task.judged
+    return predicted & task.judged | above & ~with_parents(above, task.question.below)
+
+
 def f1_scores(predicted: Flags, task: Task, weights: Weights | None = None) -> F1:
     """Over the judged cells. Macro leaves out labels that nobody chose or predicted."""
     weights = np.ones(len(predicted)) if weights is None else weights

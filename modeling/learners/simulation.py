@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from modeling.learners.features import Points
 from modeling.learners.names import RANDOM
 from modeling.learners.quick import FOLDS, REFERENCE_UNITS, Lesson, QuickModel, Training
-from modeling.learners.scoring import F1, f1_scores
+from modeling.learners.scoring import F1, as_judged, f1_scores
 from modeling.learners.strategies import Known, Pool, Rows, rank
 from modeling.learners.task import Scores, Task
 
@@ -57,8 +57,10 @@ class Replay:
             by_chance = rest[~np.isin(rest, ranked)][: wanted - len(ranked)]
             labelled = np.concatenate([labelled, ranked, by_chance])
             model = self._train(labelled, pool)
-            pairs = zip(model.predict(self.points[tested]), self.tasks, strict=True)
-            yield [f1_scores(prediction.chosen, task.rows(tested)) for prediction, task in pairs]
+            pairs = zip(
+                model.predict(self.points[tested]), (task.rows(tested) for task in self.tasks), strict=True
+            )
+            yield [f1_scores(as_judged(prediction.chosen, task), task) for prediction, task in pairs]
 
     def _train(self, labelled: Rows, pool: Rows) -> QuickModel:
         tasks = [task.rows(labelled) for task in self.tasks]

@@ -60,6 +60,12 @@ def loop_status(loop: Loop, codebook: Codebook) -> dict[str, Any]:
         **jobs_context(current_jobs(codebook, triggers.training_lock(codebook)) + embedding),
         "loop": loop,
         "encoder_problem": str(EncoderProblem(**problem)) if encoder and problem and not embedding else "",
+        "lacks_embeddings": encoder
+        and loop.live
+        and loop.live.encoder != encoder
+        and not problem
+        and not loop.is_pinned,
+        "is_outdated": loop.live and loop.live.revision < codebook.revision,
         "part": parts.in_words(loop.part),
         "new_answers": codebook.queue.changes - loop.changes_seen,
     }

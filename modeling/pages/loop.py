@@ -17,11 +17,13 @@ from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from modeling import parts, triggers, versions
+from modeling.encoder_problems import check_folder
 from modeling.learners.names import can_embed
 from modeling.models import STRATEGY_NAMES, Loop, ModelVersion, loop_of
 from modeling.pages.frame import back_to, loop_status, model_page
 from policyhub.core.access import Member, project_view
 from policyhub.core.errors import Refusal
+from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
 
 PAGE_SIZE = 25
@@ -57,6 +59,13 @@ class LoopForm(forms.Form):
             "Only a site administrator can change it."
         ),
     )
+
+    def clean_encoder(self) -> str:
+        encoder: str = self.cleaned_data["encoder"]
+        if "encoder" in self.changed_data:
+            with refusals_shown_in(self):
+                check_folder(encoder)
+        return encoder
 
 
 @model_page
@@ -109,10 +118,6 @@ def choose_part(request: HttpRequest, member: Member) -> HttpResponse:
     except Refusal as refusal:
         messages.error(request, str(refusal))
     else:
-        if request.GET.get("label"):
-            messages.warning(
-                request, _("The label is no part of it: a model must see all labels to learn them.")
-            )
         Loop.objects.update_or_create(codebook=codebook, defaults={"part": part})
         triggers.request_training(codebook)
     return back_to("model", codebook)

@@ -10,6 +10,7 @@ from django.template.response import TemplateResponse
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.paths import format_path
 from annotation.codebooks.scheme import Tree, scheme_of
+from annotation.coding import sample
 from annotation.review import doubts
 from modeling import parts
 from modeling.models import ModelVersion, loop_of
@@ -20,6 +21,7 @@ from policyhub.core.access import Member
 from policyhub.core.downloads import Rows, table_download
 
 WORTHWHILE = 0.02  # of macro F1, for a doubling of the labels
+ENOUGH_EXAMPLES = 20
 FIGURES = ("precision", "recall", "f1")
 
 
@@ -60,17 +62,23 @@ def _about(version: ModelVersion, tree: Tree, within: int | None) -> dict[str, A
         "chart": charts.learning_curve(curve) if len(curve) > 1 else None,
         "gain": details["gain"],
         "half": curve[-2]["labelled"] if details["gain"] else None,
-        "advice": advice(details["gain"], score["from_sample"]),
+        "advice": advice(
+            details["gain"], score["from_sample"], curve[-1]["labelled"] / len(details["labels"])
+        )
+        if sample.waiting_in_random_order(version.codebook).exists()
+        else "done",
     }
 
 
-def advice(gain: list[float] | None, from_sample: bool) -> str:
+def advice(gain: list[float] | None, from_sample: bool, examples_per_label: float) -> str:
     """`gain` is what the last doubling of the examples added, with its interval."""
     if not from_sample or gain is None:
         return "early"
     estimate, low, high = gain
     if low > 0 and estimate >= WORTHWHILE:
         return "ranked"
+    if examples_per_label < ENOUGH_EXAMPLES:  # a flat stretch there is noise, or the names' head start
+        return "sparse"
     return "random" if estimate < WORTHWHILE and high < 3 * WORTHWHILE else "unclear"
 
 

@@ -68,7 +68,7 @@ def simulate(
             json.dumps(result | {"dimension": tree.dimension.name, "curves": curves}, ensure_ascii=False)
         )
         return
-    click.echo(f"Macro F1 on the held-out part, as the mean of {seeds} seeds:")
+    click.echo(f"Macro F1 on the held-out part, mean over the seeds ({seeds}):")
     click.echo("".join(f"{name:>13}" for name in ["labelled", *curves]))
     for points in zip(*curves.values(), strict=True):
         click.echo(f"{points[0]['labelled']:13}" + "".join(f"{each['macro_f1']:13.3f}" for each in points))
@@ -92,11 +92,13 @@ def _embed_if_possible(codebook: Codebook) -> None:
 
 
 def _search(conditions: Sequence[str]) -> str:
-    search, places = {}, iter(FIELD_FILTERS)
+    search, places = dict[str, str](), iter(FIELD_FILTERS)
     for field, equals, value in (condition.partition("=") for condition in conditions):
         if not field or not equals:
             raise Refusal("Write --where FIELD=VALUE, such as region=河北, words=补贴, from=2016 or to=2020.")
-        if field in SEARCH_FIELDS:
+        if field == "year":
+            search |= {"first": value, "last": value}
+        elif field in SEARCH_FIELDS:
             search[SEARCH_FIELDS[field]] = value
         elif place := next(places, None):
             search |= {f"field{place}": field, f"value{place}": value}

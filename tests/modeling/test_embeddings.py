@@ -12,8 +12,9 @@ from annotation.codebooks import editing
 from modeling import embedding
 from modeling.learners.encoder import Encoder, NotFetched
 from modeling.models import Loop, live_version
-from modeling.triggers import request_embedding
+from modeling.triggers import request_embedding, request_refresh, request_training
 from policyhub.core.errors import Refusal
+from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import run_here
 from policyhub.core.models import Job
 from tests.modeling.made_up import FILLER, WORDS, load_sentences
@@ -112,7 +113,7 @@ def test_many_new_units_are_embedded_in_the_background_and_predicted_without_a_r
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (shutil.rmtree, "config.json is not there"),
+        (shutil.rmtree, "has no folder"),
         (lambda folder: os.truncate(f"{folder}/model.safetensors", 100), "could not be read"),
         (lambda folder: os.unlink(f"{folder}/tokenizer.json"), "could not be read"),  # noqa: PTH108
         (lambda folder: write_encoder(folder, seed=1), "have changed"),
@@ -193,3 +194,28 @@ def test_a_real_encoder_suggests_by_meaning_before_any_answer(project, cast, set
         pytest.skip("the hub cannot be reached")
     train(project)
     assert exported(project, "predicted") == ["Health", "Education", "Defence"]
+
+
+@pytest.mark.parametrize("pinned", [False, True])
+def test_new_units_under_a_broken_encoder_bring_its_reason_and_unless_pinned_a_new_model(
+    project, encoder, pinned
+):
+    codebook = load_sentences(project, 30)
+    train(project)
+    settle()
+    Loop.objects.update(is_pinned=pinned)
+    shutil.rmtree(encoder)
+    load_sentences(project, 0, 3, prefix="new")
+    with pytest.raises(Refusal, match="has no folder"):
+        run_here(request_refresh(codebook))
+    settle()
+    assert all(exported(project, "predicted")) != pinned
+
+
+def test_embeddings_that_arrive_during_a_run_without_them_bring_another(project, encoder):
+    codebook = load_sentences(project, 30)
+    train(project)
+    settle()
+    lifecycle.claim(request_training(codebook).pk)
+    run_here(request_embedding(codebook, encoder))
+    assert Job.objects.get(state="queued").task.endswith(".train")

@@ -7,9 +7,11 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression
 
 from modeling.learners import calibration, ridge
+from modeling.learners.decision import Thresholds, choose
+from modeling.learners.evidence import Sign
 from modeling.learners.features import BIAS, SURROUNDINGS, Points
 from modeling.learners.quick import holdout_groups
-from tests.modeling.made_up import FILLER, WORDS, Fitted, sentence, task_of
+from tests.modeling.made_up import FILLER, WORDS, Fitted, question, sentence, task_of
 
 random = np.random.default_rng
 TREE = [[1, 0, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0], [0, 0, 0, 1]]  # a parent, its two children, and another
@@ -58,7 +60,7 @@ def test_in_shards_too_a_rows_own_answer_does_not_reach_its_held_out_score(monke
 @both_kinds
 def test_calibration_finds_scikit_learns_weights(monkeypatch, multi_label):
     """A softmax over two answers is a logistic curve on the difference of their signs."""
-    monkeypatch.setattr(calibration, "first_weights", lambda multi_label: np.zeros(3, np.float32))
+    monkeypatch.setattr(calibration, "SIGNS", dict.fromkeys("abc", Sign(0, 0, may_be_negative=True)))
     signs = random(0).standard_normal((3, 4000, 2), dtype=np.float32)
     inputs = signs.reshape(3, -1).T if multi_label else (signs[:, :, 0] - signs[:, :, 1]).T
     outcomes = random(1).random(len(inputs)) < special.expit(inputs @ [1, -2, 0.5])
@@ -172,3 +174,9 @@ def test_a_documents_units_and_equal_texts_are_held_out_together():
     groups = holdout_groups(["a", "b", "c", "a", "d", "e", "f"], [1, 1, 2, 3, 4, 5, 6], seed=0)
     assert groups[0] == groups[1] == groups[3]
     assert len(set(groups)) == 5
+
+
+def test_an_unlikely_label_is_not_named_because_its_errors_cost_little():
+    thresholds = Thresholds(np.array([1, 1, 0.001, 1]), np.full(4, 0.4))
+    chosen = choose(question(3, False), np.array([[0.38, 0.32, 0.001, 0.3]]), np.ones(4, bool), thresholds)
+    assert chosen.argmax() == 0

@@ -62,10 +62,12 @@ def test_the_matrix_opens_a_parent_and_shows_todays_names(project, client, cast,
     assert client.get(PAGES + "?version=x").status_code == client.get(PAGES + "?version=9").status_code == 404
 
 
-def test_a_model_that_has_learnt_all_there_is_says_that_random_labels_pay_more(project, client, codebook):
+def test_a_model_that_has_learnt_all_there_is_says_that_random_labels_pay_more(project, client, cast):
+    client.force_login(cast.manager)
+    load_sentences(project, 120, 30, random_sample=True)
     train(project)
     page = client.get(PAGES)
-    assert [point["labelled"] for point in page.context["curve"]] == [11, 22, 45, 90]
+    assert [point["labelled"] for point in page.context["curve"]] == [15, 30, 60, 120]
     assert "Random labels now pay more" in page.text
 
 
@@ -80,7 +82,8 @@ def test_a_model_that_has_learnt_all_there_is_says_that_random_labels_pay_more(p
     ],
 )
 def test_advice(gain, from_sample, said):
-    assert advice(gain, from_sample) == said
+    assert advice(gain, from_sample, 50) == said
+    assert advice(gain, from_sample, 4) == (said if said in ("ranked", "early") else "sparse")
 
 
 def test_a_part_of_the_corpus_is_learnt_from_and_all_of_it_predicted(project, client, codebook):
@@ -89,9 +92,10 @@ def test_a_part_of_the_corpus_is_learnt_from_and_all_of_it_predicted(project, cl
     assert (live_version(codebook).trained_on, live_version(codebook).scores[0]["units"]) == (45, 90)
     assert all(exported(project, "predicted"))
     assert "Region: 北" in client.get(PAGES + "versions/").text
-    client.post(PAGES + "part/?q=nowhere")
-    with pytest.raises(Refusal, match="Words: nowhere"):
-        run_waiting_jobs()
+    refused = {"q=nowhere": "this has 0: Words: nowhere", "field1=regoin&value1=北": "No unit has a field"}
+    for search, words in (refused | {f"label={Label.objects.first().pk}": "must see all labels"}).items():
+        assert words in client.post(f"{PAGES}part/?{search}", follow=True).text
+    assert "region" in Loop.objects.get().part
     client.post(PAGES + "part/")
     run_waiting_jobs()
     assert live_version(codebook).trained_on == 90
@@ -108,10 +112,11 @@ def test_another_strategy_takes_effect_without_a_retrain(project, client, cast, 
     assert codebook.versions.count() == 1
 
 
-def test_only_an_administrator_names_the_encoder(client, cast, codebook):
-    for user, stored in (cast.manager, ""), (cast.admin, "/some/folder"):
+def test_only_an_administrator_names_the_encoder_and_a_folder_must_be_there(client, cast, codebook, tmp_path):
+    tries = (cast.manager, "a/b", ""), (cast.admin, str(tmp_path), ""), (cast.admin, "a/b", "a/b")
+    for user, given, stored in tries:
         client.force_login(user)
-        client.post(PAGES + "settings/", SETTINGS | {"encoder": "/some/folder"})
+        client.post(PAGES + "settings/", SETTINGS | {"encoder": given})
         assert Loop.objects.get().encoder == stored
 
 

@@ -88,3 +88,9 @@ def test_of_several_labels_a_missed_one_is_paired_with_what_took_its_place():
 @pytest.mark.parametrize(("goal", "needed"), [(0.1, 20), (0.5, 70), (0.7, None)])
 def test_a_lucky_peak_does_not_count_as_reaching_a_score(goal, needed):
     assert labels_needed([20, 40, 60, 80], [0.2, 0.8, 0.4, 0.6], goal) == pytest.approx(needed)
+
+
+def test_a_part_of_a_split_label_is_right_where_the_answer_has_the_whole():
+    within, judged = [[1, 0, 0], [1, 1, 0], [0, 0, 1]], np.array([[1, 0, 1]] * 2 + [[1, 1, 1]], dtype=bool)
+    task = task_of([[1, 0, 0], [0, 0, 1], [0, 1, 0]], False, judged, within=within)
+    assert scoring.as_judged(np.array([[0, 1, 0]] * 3, dtype=bool), task).argmax(axis=1).tolist() == [0, 0, 1]

@@ -93,15 +93,19 @@ def test_each_dimension_is_predicted_from_the_units_that_answer_it(project):
     assert exported(project, "predicted:actor") == ["by Funds"] * 8 + ["by Talent"] * 8
 
 
-def test_labels_that_the_text_cannot_tell_score_no_better_than_chance(project):
-    chance = random.Random(0)
-    rows = [
-        ["".join(chr(0x4E00 + chance.randrange(3000)) for _ in range(20)), "AB"[n % 2]] for n in range(200)
-    ]
-    load(project, table([["text", "labels"], *rows]))
+@pytest.mark.parametrize("several", ["", "|X"])
+@pytest.mark.parametrize("units_in_document", [1, 40])
+def test_labels_that_the_text_cannot_tell_score_no_better_than_chance(project, units_in_document, several):
+    """Not even where a held-out document's label is the one that has just become rarer."""
+    chance, rows = random.Random(0), []
+    for document in (row // units_in_document for row in range(960)):
+        text = "".join(chr(0x4E00 + chance.randrange(3000)) for _ in range(20))
+        rows.append([text, "ABCD"[document % 4] + several, document])
+    load(project, table([["text", "labels", "document"], *rows]))
     train(project)
-    assert np.mean([row["labels"] == row["predicted"] for row in exported(project)]) < 0.62
-    assert live_version(codebook_of(project)).scores[0]["micro_f1"] < 0.62
+    assert np.mean([row["labels"] == row["predicted"] for row in exported(project)]) < 0.31
+    [details] = live_version(codebook_of(project)).details.values()
+    assert all((label["precision"] or [0])[0] < 0.4 for label in details["labels"][:4])
 
 
 def test_a_failed_run_shows_its_reason_and_leaves_the_last_model_serving(

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from annotation.codebooks import editing
+from annotation.codebooks import editing, reshaping
+from annotation.codebooks.models import Label
 from annotation.coding.models import Rank
-from modeling import triggers, versions
+from modeling import ranking, triggers, versions
 from modeling.models import Loop, live_version
 from modeling.weights import Weights
 from policyhub.core.errors import Refusal
@@ -66,7 +67,7 @@ def test_triggers_that_arrive_during_a_run_fold_into_one_that_waits_for_it(codeb
         triggers.request_refresh,
     ):
         last = request(codebook)
-    assert waiting() == ["train"]
+    assert sorted(waiting()) == ["refresh", "train"]
     assert lifecycle.claim(last.pk) is None
 
 
@@ -130,7 +131,7 @@ def test_a_change_of_the_codebook_trains_again(codebook, cast, committed):
     with committed():
         editing.add_labels(codebook.dimensions.get(), cast.manager, [("需求",)])
         run_waiting_jobs()
-    assert waiting() == ["train"]
+    assert "train" in waiting()
 
 
 def test_a_pinned_version_stays_live_keeps_its_files_and_goes_on_ranking(project, codebook):
@@ -182,3 +183,34 @@ def test_a_version_stored_without_weights_still_exports_and_new_units_bring_a_ne
     with committed():
         load_sentences(project, 0, 1, prefix="new")
     assert waiting() == ["train"]
+
+
+def test_units_imported_during_the_first_run_are_predicted_after_it(project, committed):
+    codebook = load_sentences(project, 30)
+    lifecycle.claim(triggers.request_training(codebook).pk)
+    Loop.objects.update(retrain_every=0)
+    with committed():
+        load_sentences(project, 0, 1, prefix="new")
+    assert waiting() == ["refresh"]
+
+
+def test_a_run_that_is_cancelled_while_it_ranks_leaves_no_version(project, codebook, monkeypatch):
+    rank_queue = ranking.rank_queue
+    monkeypatch.setattr(
+        ranking, "rank_queue", lambda *given: Job.objects.update(cancel_requested=True) and rank_queue(*given)
+    )
+    with pytest.raises(Refusal, match="cancelled"):
+        train(project)
+    assert codebook.versions.count() == 1
+
+
+def test_a_pinned_versions_prediction_of_a_retired_label_is_no_prediction(project, codebook, cast, client):
+    versions.pin(live_version(codebook))
+    reshaping.retire(Label.objects.get(name="人才"), cast.manager)
+    run_waiting_jobs()
+    triggers.request_refresh(codebook)
+    run_waiting_jobs()
+    assert exported(project, "predicted")[30:33] == ["供给 > 资金", "", "环境 > 法规"]
+    assert Rank.objects.get(item__unit__key="s31").suggested == {}
+    client.force_login(cast.manager)
+    assert "The codebook has changed since" in client.get("/projects/health/model/").text
