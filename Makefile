@@ -39,7 +39,6 @@ bench: .venv/dev-$(EXTRAS)
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.retraining
 	$(BIN)/python -m benchmarks.retraining --million
-	$(BIN)/python -m benchmarks.loop
 
 # Collects the interface's strings for translation. It needs GNU gettext.
 messages: .venv/dev-$(EXTRAS)

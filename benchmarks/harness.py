@@ -17,6 +17,8 @@ from urllib.parse import urlencode, urlsplit
 from annotation.corpus.segmenter import Source, split
 from tests.running import PASSWORD, SHARED
 
+os.environ["POLICYHUB_ENCODER"] = "none"  # embedding would take the cores that are being timed
+
 CORPUS = SHARED / "documents/bulk_corpus.jsonl.gz"
 LABELS = [f"Side {side} > Instrument {side}{leaf}" for side in "ABC" for leaf in range(5)]
 
