@@ -20,7 +20,7 @@ from modeling.vectors import VectorStore
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Run
 
-SPACE_UNITS = 6000  # of the labelled and of the others, to count terms in
+SPACE_UNITS = 6000  # to count terms in; or up to twice as many, if they are labelled
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def read_codebook(run: Run, codebook: Codebook, seed: int) -> Reading:
     run.progress(0.1, _("Reading the final answers"))
     unit_ids, tasks = load_tasks(trees, corpus.unit_ids)
     rows, chance = corpus.rows_of(unit_ids), np.random.default_rng(seed)
-    others = chance.permutation(np.setdiff1d(corpus.rows, rows))[:SPACE_UNITS]
+    others = chance.permutation(np.setdiff1d(corpus.rows, rows))[: max(REFERENCE_UNITS, SPACE_UNITS - len(rows))]
     counted = np.concatenate([chance.permutation(rows)[: 2 * SPACE_UNITS], others])
     reader = Reader(corpus, Space.of(corpus.read(counted, store), descriptions), store)
     lesson = Lesson(

@@ -114,8 +114,8 @@ def _predicted(run: Run, reading: Reading, training: Training, labels: int) -> I
             )
         return records
 
-    # One core reads the next batch while the others predict this one.
-    with ThreadPoolExecutor(1) as predictor, threadpool_limits(max(1, cpu_count() - 1), "blas"):
+    # The next batch is read while earlier ones are predicted.
+    with ThreadPoolExecutor(2) as predictor, threadpool_limits(max(1, cpu_count() // 2), "blas"):
         pending: list[Future[NDArray]] = []
         for done, rows in batches(corpus.rows):
             run.progress(0.45 + 0.45 * done, _("Predicting every unit"))
@@ -123,9 +123,9 @@ def _predicted(run: Run, reading: Reading, training: Training, labels: int) -> I
             pending.append(
                 predictor.submit(predict, rows, is_example, reading.reader.points(rows[~is_example]))
             )
-            if len(pending) > 1:
+            if len(pending) > 2:
                 yield pending.pop(0).result()
-        yield pending[0].result()
+        yield from (each.result() for each in pending)
 
 
 def _fingerprint(text_ids: NDArray[np.int64], lesson: Lesson, learnt: Flags) -> str:
