@@ -86,10 +86,10 @@ def on_the_server(home: Path) -> str:
         stop_retraining(client)
         wait_for_jobs(client)
         annotator = Annotator(client, "p")
-        idle = sorted(timed(annotator.answer) for _ in range(100))[95]
         client.form(annotator.api.replace("/api", "") + "train/")
         start, busy = time.perf_counter(), saves_during_jobs(client, annotator)
         seconds = time.perf_counter() - start
+        idle = sorted(timed(annotator.answer) for _ in range(100))[95]
         client.request("/projects/p/model/")
         page = timed(client.request, "/projects/p/model/")
     return f"{seconds:.1f} s | {idle * 1000:.0f} ms | {busy * 1000:.0f} ms | {page * 1000:.0f} ms"

@@ -106,7 +106,7 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
         seconds["Page: export"] = timed(client.request, "/projects/p/export/?download")
 
         more = write_table(folder / "more.csv", passages, 1000, LABELLED, prefix="more")
-        seconds["Page: import 1,000 more rows"] = timed(
+        seconds["Page: import 1,000 more rows, and predict them"] = timed(
             lambda: (import_by_page(client, more), wait_for_jobs(client))
         )
         annotator = Annotator(client, "p")

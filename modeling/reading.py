@@ -55,7 +55,9 @@ def read_codebook(run: Run, codebook: Codebook, seed: int) -> Reading:
     run.progress(0.1, _("Reading the final answers"))
     unit_ids, tasks = load_tasks(trees, corpus.unit_ids)
     rows, chance = corpus.rows_of(unit_ids), np.random.default_rng(seed)
-    others = chance.permutation(np.setdiff1d(corpus.rows, rows))[: max(REFERENCE_UNITS, SPACE_UNITS - len(rows))]
+    others = chance.permutation(np.setdiff1d(corpus.rows, rows))[
+        : max(REFERENCE_UNITS, SPACE_UNITS - len(rows))
+    ]
     counted = np.concatenate([chance.permutation(rows)[: 2 * SPACE_UNITS], others])
     reader = Reader(corpus, Space.of(corpus.read(counted, store), descriptions), store)
     lesson = Lesson(
