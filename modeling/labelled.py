@@ -1,15 +1,19 @@
 """A dimension's tree and final answers as arrays, for training and for reports."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from numpy.typing import NDArray
 
 from annotation.codebooks.scheme import Tree
 from annotation.coding.models import FinalAnswer
 from modeling.learners.task import Question, Task
+from policyhub.core.database import plain_rows
 
 
 @dataclass(frozen=True)
@@ -31,22 +35,42 @@ class Labelled:
         return Labelled(unit_ids, chosen, judged, final_ids)
 
 
-def load_labelled(tree: Tree) -> Labelled:
-    finals = FinalAnswer.objects.filter(dimension=tree.dimension, item__draw__ready=True)
-    # Read anew, as the stored ones lag while a change of the codebook is worked through.
-    stored = finals.values_list("item__unit", "pk", "labels", "revision", "imported")
-    read = ((pk, final_id, tree.read(labels, at, imported)) for pk, final_id, labels, at, imported in stored)
-    rows = sorted(row for row in read if row[2].stands)
-    meanings = [meaning for _pk, _final_id, meaning in rows]
-    columns = [[tree.position[pk] for pk in meaning.labels] for meaning in meanings]
-    chosen = np.zeros((len(rows), len(tree.nodes)), dtype=bool)
-    chosen[np.arange(len(rows)).repeat([len(each) for each in columns]), list(chain(*columns))] = True
+class Finals(NamedTuple):
+    """`Labelled` in short: the many units that have the same answer share a row of `chosen` and `judged`."""
 
-    kinds: dict[frozenset[int], int] = {}
-    kind_of_row = [kinds.setdefault(meaning.unjudged, len(kinds)) for meaning in meanings]
-    judged = np.array([[pk not in kind for pk in tree.position] for kind in kinds], dtype=bool)
-    unit_ids, final_ids = np.array([row[:2] for row in rows], dtype=np.int64).reshape(-1, 2).T
-    return Labelled(unit_ids, chosen, judged.reshape(-1, len(tree.nodes))[kind_of_row], final_ids)
+    unit_ids: NDArray[np.int64]
+    final_ids: NDArray[np.int64]
+    kinds: NDArray[np.int64]  # each unit's row
+    chosen: NDArray[np.bool_]
+    judged: NDArray[np.bool_]
+    blind: NDArray[np.bool_]
+
+
+def load_labelled(tree: Tree) -> Labelled:
+    unit_ids, final_ids, kinds, chosen, judged, _blind = read_finals(tree)
+    return Labelled(unit_ids, chosen[kinds], judged[kinds], final_ids)
+
+
+def read_finals(tree: Tree) -> Finals:
+    finals = FinalAnswer.objects.filter(dimension=tree.dimension, item__draw__ready=True)
+    stored = finals.values_list(
+        "item__unit", "pk", Cast("labels", TextField()), "revision", "imported", "blind"
+    )
+    kinds: dict[tuple, int] = {}
+    rows = ((row[0], row[1], kinds.setdefault(row[2:], len(kinds))) for row in plain_rows(stored))
+    table: NDArray = np.fromiter(rows, dtype=np.dtype((np.int64, 3)))
+    # Read anew, as the stored ones lag while a change of the codebook is worked through.
+    meanings = [tree.read(json.loads(labels), at, bool(imported)) for labels, at, imported, _blind in kinds]
+    chosen = np.zeros((len(kinds), len(tree.nodes)), dtype=bool)
+    judged = ~chosen
+    for kind, meaning in enumerate(meanings):
+        chosen[kind, [tree.position[pk] for pk in meaning.labels]] = True
+        judged[kind, [tree.position[pk] for pk in meaning.unjudged]] = False
+    table = table[np.array([meaning.stands for meaning in meanings], dtype=bool)[table[:, 2]]]
+    unit_ids, final_ids, kind_of_row = table[np.argsort(table[:, 0])].T
+    return Finals(
+        unit_ids, final_ids, kind_of_row, chosen, judged, np.array([kind[3] for kind in kinds], dtype=bool)
+    )
 
 
 def question_of(tree: Tree) -> Question:

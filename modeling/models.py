@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.codebooks.models import Codebook
 from modeling.learners import names
-from policyhub.core.models import Job, User
+from policyhub.core.models import Job, Project, User
 
 STRATEGY_NAMES = {
     names.DEFAULT: _("Most informative"),
@@ -87,6 +87,14 @@ class Loop(models.Model):
         """Why the wanted encoder did not work, when it was last tried."""
         problem = self.encoder_problem
         return problem if problem and problem["encoder"] == self.wanted_encoder else None
+
+
+class Vocabulary(models.Model):
+    """A project's own words, one on each line."""
+
+    project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
+    terms = models.TextField(blank=True, default="", help_text="Each is one word to the segmenter.")
+    stop_words = models.TextField(blank=True, default="")
 
 
 class Simulation(models.Model):

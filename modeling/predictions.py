@@ -2,13 +2,14 @@
 
 import weakref
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
 from annotation.codebooks.scheme import Tree
-from modeling.learners.task import Prediction
+from modeling.learners.task import Prediction, Scores
 from modeling.models import ModelVersion
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
@@ -17,26 +18,36 @@ BYTES_AT_ONCE = 2**25
 
 
 def record_type(label_count: int) -> np.dtype:
-    return np.dtype(
-        [("unit", "<i8"), ("probabilities", "<f4", (label_count,)), ("chosen", "?", (label_count,))]
-    )
+    """`crossed` are probabilities from a model that did not learn from the unit's document."""
+    kinds = {"probabilities": "<f4", "chosen": "?", "crossed": "<f4"}
+    return np.dtype([("unit", "<i8"), *((name, kind, (label_count,)) for name, kind in kinds.items())])
 
 
-def as_records(unit_ids: NDArray[np.int64], predictions: Sequence[Prediction]) -> NDArray:
+def as_records(
+    unit_ids: NDArray[np.int64], predictions: Sequence[Prediction], crossed: Sequence[Scores] = ()
+) -> NDArray:
+    """Units that came after the training need no `crossed` of their own."""
     probabilities, chosen = (np.hstack(parts) for parts in zip(*predictions, strict=True))
     records = np.empty(len(unit_ids), record_type(chosen.shape[1]))
     records["unit"], records["probabilities"], records["chosen"] = unit_ids, probabilities, chosen
+    records["crossed"] = np.hstack(crossed) if crossed else probabilities
     return records
 
 
-def write_predictions(version: ModelVersion, count: int, batches: Iterable[NDArray]) -> None:
-    description = np.lib.format.dtype_to_descr(record_type(len(version.label_ids)))
+def write_predictions(version: ModelVersion, unit_ids: NDArray[np.int64], batches: Iterable[NDArray]) -> None:
+    """The batches bring a record for each of these rising ids, in any order."""
+    kind = record_type(len(version.label_ids))
+    header = {"descr": np.lib.format.dtype_to_descr(kind), "fortran_order": False, "shape": (len(unit_ids),)}
     version.folder.mkdir(parents=True, exist_ok=True)
     with replacing(version.predictions_path) as stream:
-        np.lib.format.write_array_header_1_0(
-            stream, {"descr": description, "fortran_order": False, "shape": (count,)}
-        )
-        stream.writelines(records.tobytes() for records in batches)
+        np.lib.format.write_array_header_1_0(stream, header)
+        offset = stream.tell()
+        for records in batches:
+            rows, written = np.searchsorted(unit_ids, records["unit"]), memoryview(records.tobytes())
+            starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1).tolist()
+            for start, end in pairwise([*starts, len(rows)]):
+                stream.seek(offset + int(rows[start]) * kind.itemsize)
+                stream.write(written[start * kind.itemsize : end * kind.itemsize])
 
 
 class Predictions:
@@ -57,25 +68,44 @@ class Predictions:
             message = _("The predictions of model %d are missing or damaged. Train the model again.")
             raise Refusal(message % version.number) from error
 
-    def records(self, unit_ids: Sequence[int] | NDArray) -> NDArray:
-        """A unit that was not predicted gets another's record."""
-        rows = np.searchsorted(self.unit_ids, unit_ids).clip(max=self._count - 1)
-        records, parts = np.empty(len(rows), self._type), rows // self._step
-        for part in np.unique(parts).tolist():
-            records[parts == part] = self._part(part * self._step)[rows[parts == part] % self._step]
-        return records
+    def records(self, unit_ids: Sequence[int] | NDArray, field: str = "") -> NDArray:
+        """Or one field of them. A unit that was not predicted gets another's."""
+        rows = self._rows(unit_ids)
+        parts = rows // self._step
+        found = np.empty(len(rows), self._type[field] if field else self._type)
+        for part in np.flatnonzero(np.bincount(parts)).tolist():
+            mapped, wanted = self._part(part * self._step), parts == part
+            found[wanted] = (mapped[field] if field else mapped)[rows[wanted] % self._step]
+        return found
 
     def of(self, tree: Tree, unit_ids: Sequence[int] | NDArray) -> Prediction:
+        return Prediction(self.values(tree, unit_ids, "probabilities"), self.values(tree, unit_ids, "chosen"))
+
+    def values(self, tree: Tree, unit_ids: Sequence[int] | NDArray, field: str) -> NDArray:
         """With a column for each label of the tree.
 
-        The probability is NaN for a unit or a label that the model did not know, or knew as something else.
+        NaN, or not chosen, for a unit or a label that the model did not know, or knew as something else.
         """
-        records = self.records(unit_ids)
-        columns = np.array([self._columns.get(node.label.pk, -1) for node in tree.nodes])
-        unchanged = [node.label.regrouped_at <= self._revision for node in tree.nodes]
-        known = np.outer(records["unit"] == unit_ids, (columns >= 0) & unchanged)
-        probabilities = np.where(known, records["probabilities"][:, columns], np.float32("nan"))
-        return Prediction(probabilities, records["chosen"][:, columns] & known)
+        if field not in (self._type.names or ()):  # a version of release 0.1.0 has no `crossed`
+            return np.full((len(unit_ids), len(tree.nodes)), np.nan, dtype=np.float32)
+        values, columns = self.records(unit_ids, field), self.columns(tree)
+        if not np.array_equal(columns, np.arange(values.shape[1])):
+            values = values.take(columns, axis=1)
+        unknown = False if field == "chosen" else np.nan
+        values[~self.has(unit_ids)] = unknown
+        values[:, columns < 0] = unknown
+        return values
+
+    def columns(self, tree: Tree) -> NDArray[np.intp]:
+        """Of each label in the file, or -1."""
+        labels = (node.label for node in tree.nodes)
+        found = [
+            self._columns.get(each.pk, -1) if each.regrouped_at <= self._revision else -1 for each in labels
+        ]
+        return np.array(found, dtype=np.intp)
+
+    def has(self, unit_ids: Sequence[int] | NDArray) -> NDArray[np.bool_]:
+        return np.asarray(self.unit_ids[self._rows(unit_ids)] == unit_ids)
 
     def fits(self, tree: Tree, unit_ids: Sequence[int] | NDArray) -> NDArray[np.bool_]:
         """Whether each unit was predicted, with no label that has since gone or changed its meaning."""
@@ -86,6 +116,9 @@ class Predictions:
             if pk not in tree.position or tree.labels[pk].regrouped_at > self._revision
         ]
         return np.asarray((records["unit"] == unit_ids) & ~records["chosen"][:, lost].any(axis=1) & bool(own))
+
+    def _rows(self, unit_ids: Sequence[int] | NDArray) -> NDArray[np.intp]:
+        return np.asarray(np.searchsorted(self.unit_ids, unit_ids).clip(max=self._count - 1))
 
     def _part(self, start: int) -> NDArray:
         offset = self._offset + start * self._type.itemsize

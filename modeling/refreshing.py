@@ -45,7 +45,7 @@ def predict_new_and_rank(run: Run, codebook: Codebook) -> str:
 
     if added := len(unit_ids) - len(earlier.unit_ids):
         version.extensions += 1
-        write_predictions(version, len(unit_ids), records())
+        write_predictions(version, unit_ids, records())
         ModelVersion.objects.filter(pk=version.pk).update(extensions=version.extensions)
     run.progress(0.9, _("Ranking the queue"))
     ranking.rank_queue(codebook, version, reader).publish()

@@ -18,11 +18,11 @@ from modeling import parts, ranking, refreshing, triggers, versions
 from modeling.corpus import batches
 from modeling.evaluation import evaluate
 from modeling.learners.features import Points
-from modeling.learners.quick import Lesson, Training
+from modeling.learners.quick import Lesson, QuickModel, Training, cross_folds
 from modeling.learners.strategies import Rows
 from modeling.learners.task import Flags
 from modeling.models import ModelVersion, loop_of
-from modeling.predictions import as_records, record_type, write_predictions
+from modeling.predictions import as_records, write_predictions
 from modeling.reading import Reading, read_codebook
 from modeling.weights import Weights
 from policyhub.core.database import writing
@@ -37,8 +37,11 @@ def train_and_rank(run: Run, codebook: Codebook, seed: int, part: str | None) ->
     unit_ids = corpus.unit_ids[reading.rows]
     learnt = _in_part(codebook, part, unit_ids)
     lesson = reading.lesson._replace(tasks=[task.only(learnt) for task in reading.lesson.tasks])
+    folds = cross_folds(corpus.text_ids, corpus.documents, seed)
     training = Training(
-        lesson, lambda done: run.progress(0.15 + 0.2 * done, _("Learning from the final answers"))
+        lesson,
+        lambda done: run.progress(0.15 + 0.2 * done, _("Learning from the final answers")),
+        folds[reading.rows],
     )
 
     run.progress(0.35, _("Scoring the model"))
@@ -58,7 +61,7 @@ def train_and_rank(run: Run, codebook: Codebook, seed: int, part: str | None) ->
         details=details,
         is_restorable=True,
     )
-    write_predictions(version, len(corpus), _predicted(run, reading, training, len(version.label_ids)))
+    write_predictions(version, corpus.unit_ids, _predicted(run, reading, training, folds))
     Weights(reading.reader.space, training.model).save(version)
     pairs = zip(reading.trees, lesson.tasks, strict=True)
     version.data = {
@@ -99,32 +102,33 @@ def _in_part(codebook: Codebook, part: str, unit_ids: NDArray[np.int64]) -> Flag
     )
 
 
-def _predicted(run: Run, reading: Reading, training: Training, labels: int) -> Iterator[NDArray]:
-    """A unit with a final answer gets its held-out prediction, never an echo of that answer."""
+def _predicted(run: Run, reading: Reading, training: Training, folds: Rows) -> Iterator[NDArray]:
+    """A unit with a final answer gets its held-out prediction, never an echo of that answer.
+
+    It goes fold by fold, so that few of their models are in memory at once.
+    """
     corpus = reading.reader.corpus
 
-    def predict(rows: Rows, is_example: Flags, points: Points) -> NDArray:
-        records = np.empty(len(rows), record_type(labels))
-        if len(own := rows[is_example]):
-            held_out = training.predict_held_out(np.searchsorted(reading.rows, own))
-            records[is_example] = as_records(corpus.unit_ids[own], held_out)
-        if len(points):
-            records[~is_example] = as_records(
-                corpus.unit_ids[rows[~is_example]], training.model.predict(points)
-            )
-        return records
+    def predict(rows: Rows, points: Points, without_fold: QuickModel) -> NDArray:
+        predictions, crossed = training.model.predict_beside(without_fold, points)
+        if (is_example := np.isin(rows, reading.rows)).any():
+            held_out = training.predict_held_out(np.searchsorted(reading.rows, rows[is_example]))
+            for whole, own in zip(predictions, held_out, strict=True):
+                whole.probabilities[is_example], whole.chosen[is_example] = own
+        return as_records(corpus.unit_ids[rows], predictions, crossed)
 
     # The next batch is read while earlier ones are predicted.
     with ThreadPoolExecutor(2) as predictor, threadpool_limits(max(1, cpu_count() // 2), "blas"):
         pending: list[Future[NDArray]] = []
-        for done, rows in batches(corpus.rows):
-            run.progress(0.45 + 0.45 * done, _("Predicting every unit"))
-            is_example = np.isin(rows, reading.rows)
-            pending.append(
-                predictor.submit(predict, rows, is_example, reading.reader.points(rows[~is_example]))
-            )
-            if len(pending) > 2:
-                yield pending.pop(0).result()
+        done = 0
+        for fold in np.unique(folds).tolist():
+            without_fold = training.without(fold)
+            for _share, rows in batches(np.flatnonzero(folds == fold)):
+                run.progress(0.45 + 0.45 * done / len(corpus), _("Predicting every unit"))
+                done += len(rows)
+                pending.append(predictor.submit(predict, rows, reading.reader.points(rows), without_fold))
+                if len(pending) > 2:
+                    yield pending.pop(0).result()
         yield from (each.result() for each in pending)
 
 

@@ -1,67 +1,110 @@
-"""The share of units that carry each label, in each group of units."""
+"""Shares by group, each on the best basis that the answers, the random sample and the model allow."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-EXACT, MODEL, LABELLED_ONLY, UNKNOWN = "exact", "model", "labelled-only", "unknown"
+from analytics.measures.correction import Design, Table, correct, quotient
+from analytics.measures.variables import Variable
+from modeling.learners.task import Flags, Question
+
+EXACT, CORRECTED, BOUNDED = "exact", "corrected", "bounded"  # these have an interval
+MODEL, LABELLED_ONLY, UNKNOWN = "model", "labelled-only", "unknown"
+MAX_BOUNDS = 0.1  # their width, for them to serve as an interval by themselves
 
 
 @dataclass(frozen=True)
-class Totals:
-    """Sums over units, with a row for each group and a column for each label. They can be added up."""
+class Shares:
+    """Each is [group, column], and NaN where there is no such figure."""
 
-    units: NDArray[np.float64]
-    judged: NDArray[np.float64]
-    carrying: NDArray[np.float64]  # of the judged units
-    predicted: NDArray[np.float64]  # units that are not judged, but have a probability
-    expected: NDArray[np.float64]  # the sum of those probabilities
+    share: Table
+    low: Table
+    high: Table
+    whole: Table  # what the share is of
+    basis: NDArray[np.str_]
+    labelled: NDArray[np.int64]  # units
+    predicted: NDArray[np.int64]  # units with no answer, but a prediction
+    sampled: NDArray[np.int64]  # labelled units of the random sample
 
-    def __add__(self, other: "Totals") -> "Totals":
-        return Totals(
-            *(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True))
+    @staticmethod
+    def side_by_side(parts: Sequence["Shares"], order: NDArray[np.intp]) -> "Shares":
+        return Shares(
+            *(np.hstack([getattr(p, each.name) for p in parts])[:, order] for each in fields(Shares))
         )
 
-    def pooled(self) -> "Totals":
-        return Totals(*(sums.sum(axis=0, keepdims=True) for sums in vars(self).values()))
 
-
-def totals(
-    groups: NDArray[np.intp],
-    group_count: int,
-    carried: NDArray[np.bool_],
-    judged: NDArray[np.bool_],
-    probabilities: NDArray[np.float32],
-) -> Totals:
-    """The arrays have a row for each unit. A probability is NaN where there is no prediction."""
-    width = judged.shape[1]
-    cells = (groups[:, None] * width + np.arange(width)).ravel()
-
-    def by_group(values: NDArray) -> NDArray[np.float64]:
-        sums = np.bincount(cells, values.ravel(), minlength=group_count * width)
-        return sums.astype(np.float64).reshape(group_count, width)
-
-    predicted = ~judged & ~np.isnan(probabilities)
-    summed = (
-        np.ones_like(judged),
-        judged,
-        carried & judged,
-        predicted,
-        np.where(predicted, probabilities, 0),
+def estimate(
+    variable: Variable, members: sparse.csr_array, design: Design, known: Flags, predicted: Flags
+) -> Shares:
+    """`members` is [unit, group]. `known` units have a final answer, and `predicted` ones a prediction."""
+    shape = members.shape[1], variable.width
+    labelled, unlabelled, guessed, sampled = (
+        np.broadcast_to(np.asarray(members.T @ each.astype(float))[:, None].astype(np.int64), shape)
+        for each in (known, ~known, predicted & ~known, design.drawn & known)
     )
-    return Totals(*map(by_group, summed))
+    counted, fixed = variable.summed("answers", members, known), correct(variable, members, design, known)
+    # However the answered units were chosen, the others can move the share no further than this.
+    free = unlabelled * variable.most
+    least, most = (quotient(counted.part + more, counted.whole + free, np.nan) for more in (0, free))
+    is_corrected = fixed.is_valid & (unlabelled > 0)
+
+    wanting = members @ (~is_corrected).any(axis=1) > 0
+    expected = variable.summed("probabilities", members, predicted & ~known & wanting)
+    part = np.where(is_corrected, fixed.part, counted.part + expected.part)
+    whole = np.where(is_corrected, fixed.whole, counted.whole + expected.whole)
+    share = quotient(part, whole, np.nan).clip(least, most)
+    basis = np.select(
+        [np.isnan(share), unlabelled == 0, is_corrected, most - least <= MAX_BOUNDS + 1e-9, guessed > 0],
+        [UNKNOWN, EXACT, CORRECTED, BOUNDED, MODEL],
+        LABELLED_ONLY,
+    )
+    # Where the answers refute the sample's whole interval, only the bounds are left.
+    is_narrower = is_corrected & (fixed.low < most) & (fixed.high > least)
+    low, high = (
+        np.where(np.isin(basis, [EXACT, CORRECTED, BOUNDED]), limit, np.nan)
+        for limit in (
+            np.where(is_narrower, np.maximum(fixed.low, least), least),
+            np.where(is_narrower, np.minimum(fixed.high, most), most),
+        )
+    )
+    return _moved(Shares(share, low, high, whole, basis, labelled, guessed, sampled), share)
 
 
-def shares(sums: Totals) -> tuple[NDArray[np.float64], NDArray[np.str_]]:
-    """Each share, NaN where nothing is known, and what it rests on.
+def reconciled(shares: Shares, question: Question, is_additive: bool, is_complete: bool) -> Shares:
+    """For a column for each label. Raising a rare label's negative estimate must not break the sums.
 
-    A unit with no answer counts with its probability: counting predicted labels would inflate
-    whichever labels the thresholds favour. Only an exact share has no sampling or model error.
+    Where shares are additive, a parent is the sum of its children, and all are at most the whole, or
+    just that if they are complete. Otherwise a parent is at least its largest child.
     """
-    covered = sums.judged + sums.predicted
-    share = np.divide(
-        sums.carrying + sums.expected, covered, out=np.full(covered.shape, np.nan), where=covered > 0
+    rows = (shares.basis == CORRECTED).all(axis=1)
+    share, own = shares.share.copy(), shares.share[rows]
+    if is_additive:
+        own = question.answers(own.astype(np.float32))[:, :-1] * (question.leaves | question.choosable)
+        total = own.sum(axis=1, keepdims=True, dtype=float)
+        share[rows] = quotient(own, total if is_complete else total.clip(1)) @ question.within
+    else:
+        for parent in np.flatnonzero(~question.leaves):
+            share[rows, parent] = own[:, question.within[:, parent]].max(axis=1)
+    return _moved(shares, share.clip(0, 1))
+
+
+def difference(shares: Shares, one: int, other: int) -> tuple[Table, Table, Table]:
+    """One group's shares less another's, with the limits that Newcombe's rule makes of their intervals."""
+    share, below, above = shares.share, shares.share - shares.low, shares.high - shares.share
+    gap = share[one] - share[other]
+    # Bounds are no sampling errors, which would partly cancel.
+    are_added = (shares.basis[[one, other]] == BOUNDED).any(axis=0)
+    down, up = (
+        np.where(are_added, a[one] + b[other], np.hypot(a[one], b[other]))
+        for a, b in ((below, above), (above, below))
     )
-    cases = [sums.judged == sums.units, sums.predicted > 0, sums.judged > 0]
-    return share, np.select(cases, [EXACT, MODEL, LABELLED_ONLY], UNKNOWN)
+    return gap, gap - down, gap + up
+
+
+def _moved(shares: Shares, share: Table) -> Shares:
+    return replace(
+        shares, share=share, low=np.minimum(shares.low, share), high=np.maximum(shares.high, share)
+    )

@@ -25,6 +25,9 @@ class Queue(models.Model):
     ranking = models.PositiveBigIntegerField(null=True)
     last_round = models.PositiveSmallIntegerField(default=ORDINARY_ROUND)
     sendings = models.PositiveIntegerField(default=0, help_text="How many searches were sent to it.")
+    top_ups = models.PositiveIntegerField(
+        default=0, help_text="How often groups of the sample were topped up."
+    )
 
 
 class Draw(models.Model):
@@ -33,6 +36,7 @@ class Draw(models.Model):
     codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="draws")
     batch = models.ForeignKey(Import, models.CASCADE, related_name="draws")
     frontier = models.FloatField(default=0, help_text="The least it has reached: see `sample._frontier`.")
+    goal = models.FloatField(default=0, help_text="A top-up serves its units up to this key.")
     ready = models.BooleanField(default=False, help_text="Its items are hidden until all are written.")
 
 
@@ -74,6 +78,7 @@ class Item(models.Model):
         default=0, help_text="An answer's id. Whoever has only older ones may be served it again."
     )
     sending = models.PositiveIntegerField(null=True, help_text="The search that put it ahead of the ranking.")
+    tops_up = models.BooleanField(default=False, help_text="Its key is below its draw's goal.")
 
     objects = ItemQuerySet.as_manager()
 
@@ -94,6 +99,11 @@ class Item(models.Model):
                 fields=["codebook", "random_key"], condition=models.Q(state="disputed"), name="item_disputed"
             ),
             models.Index(fields=["codebook"], condition=models.Q(is_check=True), name="item_check"),
+            models.Index(
+                fields=["codebook", "tops_up", "random_key"],
+                condition=models.Q(tops_up=True),
+                name="item_top_up",
+            ),
         ]
 
 

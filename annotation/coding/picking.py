@@ -66,7 +66,7 @@ def is_untouched(item: Item) -> bool:
 
 
 class Picker:
-    """In order: assigned units; those begun, recalled or sent; the ranking; chance.
+    """In order: assigned units; those begun, recalled or sent; top-ups; the ranking; chance.
 
     Check units and the random sample take their turns in between. It works inside a transaction.
     """
@@ -137,7 +137,7 @@ class Picker:
         pick = None
         if (self.queue.served + 1) % self.queue.sample_every:
             # The model picks hard units, on which agreement would say little about the corpus.
-            pick = self._sent() or (None if double else self._ranked())
+            pick = self._sent() or self._topping_up() or (None if double else self._ranked())
         pick = pick or self._at_random()
         if pick and (check := self._check(1)):
             return check
@@ -164,6 +164,12 @@ class Picker:
             return None
         item = self._first(sent.filter(draw__ready=True).order_by("sending", "unit"))
         return Pick(item.pk, is_untouched(item), reason_for(item)) if item else None
+
+    def _topping_up(self) -> Pick | None:
+        if not self.queue.top_ups or not (waiting := sample.topping_up(self.codebook)).exists():
+            return None
+        item = waiting.filter(self._is_open_to_them()).first()
+        return Pick(item.pk, is_untouched(item), Reason.SAMPLE) if item else None
 
     def _ranked(self) -> Pick | None:
         if self.queue.ranking is None:

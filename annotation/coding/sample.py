@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Value
-from django.db.models.functions import Greatest, Random
+from django.db.models.functions import Greatest, Least, Random
 
 from annotation.codebooks.models import Codebook
 from annotation.coding.models import Draw, FinalAnswer, Item, Lease
@@ -23,19 +23,31 @@ def waiting_in_random_order(codebook: Codebook) -> QuerySet[Item]:
     return in_random_order(codebook).filter(vacancies__gt=0)
 
 
-def _reach(codebook: Codebook) -> float:
-    """Every unit below this key has been dealt with.
+def topping_up(codebook: Codebook) -> QuerySet[Item]:
+    """Those that top-ups have asked for, and that still wait."""
+    # Not `vacancies > 0`, for which the database would walk the index of all that wait.
+    return Item.objects.filter(codebook=codebook, tops_up=True).exclude(vacancies=0).order_by("random_key")
+
+
+def _reach(waiting: QuerySet[Item]) -> float:
+    """Every one of these below this key has been dealt with.
 
     One that was skipped, or that only waits for a further person, must not hold the sample back.
     """
     skipped = Lease.objects.filter(item=OuterRef("pk"), skipped=True)
-    untouched = waiting_in_random_order(codebook).filter(~Exists(skipped), vacancies__gte=F("answers_wanted"))
+    untouched = waiting.filter(~Exists(skipped), vacancies__gte=F("answers_wanted"))
     return next(iter(untouched.values_list("random_key", flat=True)[:1]), 1.0)
 
 
-def _frontier(codebook: Codebook) -> Greatest:
-    """A draw's frontier is the reach, or the higher one that it held before."""
-    return Greatest("draw__frontier", Value(_reach(codebook)))
+def _frontier(codebook: Codebook, draw: str = "draw__") -> Greatest:
+    """A draw's frontier is the reach, or that of its top-up, or the higher one that it held before."""
+    topped_up = Least(f"{draw}goal", Value(_reach(topping_up(codebook))))
+    return Greatest(f"{draw}frontier", Value(_reach(waiting_in_random_order(codebook))), topped_up)
+
+
+def frontiers(codebook: Codebook) -> dict[int, float]:
+    """By draw id."""
+    return dict(codebook.draws.filter(ready=True).values_list("pk", _frontier(codebook, "")))
 
 
 def members(codebook: Codebook) -> QuerySet[Item]:
@@ -56,7 +68,7 @@ class Summary:
     size: int
     unresolved: int
     not_blind: int
-    uncovered: int = 0  # units of draws that have no unit in the sample yet
+    uncovered: int = 0  # units of draws that lag behind all those with a unit in the sample
 
 
 def summarise(codebook: Codebook) -> Summary:
@@ -64,16 +76,16 @@ def summarise(codebook: Codebook) -> Summary:
     suggested = FinalAnswer.objects.filter(item=OuterRef("pk"), blind=False)
     size = items.count()
     resolved = items.filter(state=Item.State.FINAL, vacancies=0).count()
-    uncovered = Item.objects.of(codebook).exclude(
-        draw__in=set(items.values_list("draw", flat=True).distinct())
-    )
+    reached = frontiers(codebook)
+    lowest = min((reached.get(pk, 1) for pk in items.values_list("draw", flat=True).distinct()), default=2)
+    uncovered = Item.objects.of(codebook).filter(draw__in=[pk for pk in reached if reached[pk] < lowest])
     return Summary(size, size - resolved, items.filter(Exists(suggested)).count(), uncovered.count())
 
 
 def hold_frontiers(codebook: Codebook) -> None:
     """Store how far the draws have come. Call it before units with lower keys join the queue."""
-    reach = _reach(codebook)
-    codebook.draws.filter(ready=True, frontier__lt=reach).update(frontier=reach)
+    reached = _frontier(codebook, "")
+    codebook.draws.filter(ready=True, frontier__lt=reached).update(frontier=reached)
 
 
 def show_draws(codebook: Codebook, draws: Sequence[Draw]) -> None:

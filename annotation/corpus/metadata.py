@@ -1,6 +1,5 @@
 """A unit's metadata: its document's, overridden by its own."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,8 +17,6 @@ COLUMNS = (
     "document__fields",
     "fields",
 )
-YEAR = "year"
-_YEAR = re.compile(r"[12][0-9]{3}")
 
 
 def merge(values: Sequence[Any]) -> dict[str, str]:
@@ -36,27 +33,6 @@ def of_unit(unit: Unit) -> dict[str, str]:
 def of_document(document: Document, overrides: dict[str, str] | None = None) -> dict[str, str]:
     standard = [document.key, *(getattr(document, name) for name in DOCUMENT_FIELDS)]
     return merge([*standard, document.fields, overrides])
-
-
-def values_of(units: QuerySet[Unit], name: str) -> dict[int, str]:
-    """One field's value by unit id, empty where it is missing."""
-    if name == YEAR:
-        years = {pk: date[:4] for pk, date in values_of(units, "date").items()}
-        if not all(years.values()):  # a table may have a column of years beside a patchy one of dates
-            written = _own_values(units.exclude(document__fields__isnull=True, fields__isnull=True), YEAR)
-            years |= {
-                pk: year for pk, year in written.items() if not years.get(pk, True) and _YEAR.fullmatch(year)
-            }
-        return years
-    if name not in STANDARD_FIELDS:
-        return _own_values(units, name)
-    rows = units.values_list("pk", COLUMNS[STANDARD_FIELDS.index(name)], "fields")
-    return {pk: own.get(name, shared) if own else shared for pk, shared, own in rows}
-
-
-def _own_values(units: QuerySet[Unit], name: str) -> dict[int, str]:
-    rows = units.values_list("pk", "document__fields", "fields")
-    return {pk: ((shared or {}) | (own or {})).get(name, "") for pk, shared, own in rows}
 
 
 def fill_in(missing: dict[int, dict[str, str]]) -> None:

@@ -43,6 +43,11 @@ def read_terms(query: str) -> list[Term]:
     return terms
 
 
+def holds(terms: Sequence[Term], words: str) -> bool:
+    """For `searchable` words that are at hand."""
+    return all(any(each in words for each in term.alternatives) == term.wanted for term in terms)
+
+
 def has_words(terms: Sequence[Term]) -> Q:
     condition = Q()
     for term in terms:
@@ -73,7 +78,7 @@ class _JsonValue(Func):
         return self.as_sql(compiler, connection, template=template, arg_joiner=") WHERE key = ")
 
 
-def _value_of(model: type[Model], name: str) -> Expression:
+def value_of(model: type[Model], name: str) -> Expression:
     document = "document__" if model is Unit else ""
     if name in STANDARD_FIELDS:
         shared: Expression | F = F(document + ("key" if name == "document" else name))
@@ -85,7 +90,7 @@ def _value_of(model: type[Model], name: str) -> Expression:
 
 def with_value(rows: Rows, name: str, value: str) -> Rows:
     """Units or documents whose field contains the value, equals a "quoted" one, or lacks an empty one."""
-    rows = rows.alias(found=_value_of(rows.model, name))
+    rows = rows.alias(found=value_of(rows.model, name))
     if exact := _EXACT.fullmatch(value):
         if name == "issuer":  # one of several
             return rows.filter(found__iregex=rf"(^|\|){re.escape(exact[1])}(\||$)")
@@ -95,7 +100,7 @@ def with_value(rows: Rows, name: str, value: str) -> Rows:
 
 def dated(rows: Rows, first: str, last: str) -> Rows:
     """Between two ISO dates, either of which may be empty. A bare year is inside if any day of it is."""
-    rows = rows.alias(day=_value_of(rows.model, "date")).exclude(day="")
+    rows = rows.alias(day=value_of(rows.model, "date")).exclude(day="")
     if first:
         rows = rows.filter(Q(day__gte=first) | Q(day__in=[first[:4], first[:7]]))
     return rows.filter(day__lte=f"{last}-99") if last else rows

@@ -107,7 +107,8 @@ def _pick(codebook: Codebook, annotator: User, count: int, found: QuerySet[Unit]
     )
     held = waiting.filter(pk__in=leases_of(codebook, annotator).values("item")).order_by("random_key")
     sent = waiting.filter(sending__isnull=False).order_by("sending", "unit")
-    for source in held, sent, waiting.order_by("random_key" if found is None else "unit"):
+    topping_up = waiting.filter(tops_up=True).order_by("random_key")
+    for source in held, sent, topping_up, waiting.order_by("random_key" if found is None else "unit"):
         for item in source[:count]:
             reason = Reason.SEARCH if found is not None and item.sending is None else reason_for(item)
             if len(picked) < count:

@@ -3,7 +3,7 @@
 An answer is a label or, in the last column, "no label applies".
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -76,6 +76,11 @@ class Evidence:
             answers.sum(axis=0),
             task.known.sum(axis=0, dtype=np.float32),
         )
+
+    def without(self, task: Task, vectors: Scores) -> "Evidence":
+        """Less these examples."""
+        answers = task.answers.astype(np.float32)
+        return replace(self, sums=self.sums - vectors.T @ answers, counts=self.counts - answers.sum(axis=0))
 
     def likeness(self, points: Points, scores: Scores) -> Likeness:
         meaning = points.vectors @ self.descriptions.vectors.T - self.usual_meaning

@@ -55,10 +55,16 @@ class Head:
     def predict(self, units: Likeness) -> Prediction:
         answers = self._answers(units)
         chosen = choose(self.question, answers, self._allowed, self.thresholds)[:, :-1]
+        return Prediction(self._carrying(answers), chosen)
+
+    def probabilities(self, units: Likeness) -> Scores:
+        return self._carrying(self._answers(units))
+
+    def _carrying(self, answers: Scores) -> Scores:
         if self.question.multi_label:
             together, apart = _bounds(self.question, answers[:, :-1])
-            return Prediction(together + self.overlap * (apart - together), chosen)
-        return Prediction((answers[:, :-1] @ self.question.within.astype(np.float32)).clip(0, 1), chosen)
+            return together + self.overlap * (apart - together)
+        return np.asarray((answers[:, :-1] @ self.question.within.astype(np.float32)).clip(0, 1))
 
     def logits(self, units: Likeness) -> Scores:
         step = max(1, MAX_CELLS // len(self.offsets))

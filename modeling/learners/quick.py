@@ -1,7 +1,7 @@
 """The quick recipe: one kernel ridge regression for the codebook, and a head for each dimension."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from modeling.learners.evidence import Evidence, Likeness
 from modeling.learners.features import Points
 from modeling.learners.head import Head
-from modeling.learners.ridge import SHARD_SIZE, Ridge, fit_ridge
+from modeling.learners.ridge import SHARD_SIZE, Ridge, fit_ridge, scores_of
 from modeling.learners.task import Flags, Prediction, Scores, Task
 
 FOLDS = 5
+CROSS_FOLDS = 10
 MIN_DOCUMENTS = 5
 REFERENCE_UNITS = 1500  # so many stand for the corpus; examples count among them
 
@@ -34,6 +35,15 @@ def holdout_groups(texts: Sequence[Hashable], documents: Sequence[Hashable], see
     return np.asarray(shuffled[[group_of_text[text] for text in texts]], dtype=np.intp)
 
 
+def cross_folds(text_ids: NDArray[np.int64], documents: NDArray[np.int64], seed: int) -> NDArray[np.intp]:
+    """For all units, labelled or not. A document stays in one fold, as do equal texts that stand alone."""
+    _ids, document, sizes = np.unique(documents, return_inverse=True, return_counts=True)
+    by_document = (sizes[document] > 1) & (len(sizes) >= MIN_DOCUMENTS)
+    keys = np.where(by_document, document, len(sizes) + np.unique(text_ids, return_inverse=True)[1])
+    found, key = np.unique(keys, return_inverse=True)
+    return np.asarray(np.random.default_rng(seed).permutation(len(found))[key] % CROSS_FOLDS, dtype=np.intp)
+
+
 class Lesson(NamedTuple):
     """All that a model is trained on."""
 
@@ -50,19 +60,40 @@ class QuickModel:
     heads: list[Head]
 
     def likeness(self, points: Points) -> list[Likeness]:
-        parts = _by_task(self.ridge.scores(points), [len(head.offsets) for head in self.heads])
+        return self.likeness_from(points, self.ridge.scores(points))
+
+    def likeness_from(self, points: Points, scores: Scores) -> list[Likeness]:
+        parts = _by_task(scores, [len(head.offsets) for head in self.heads])
         return [head.evidence.likeness(points, part) for head, part in zip(self.heads, parts, strict=True)]
 
     def predict(self, points: Points) -> list[Prediction]:
         """A prediction for each task."""
         return [head.predict(part) for head, part in zip(self.heads, self.likeness(points), strict=True)]
 
+    def predict_beside(self, other: "QuickModel", points: Points) -> tuple[list[Prediction], list[Scores]]:
+        """Also the probabilities of one of its `Training.without` models."""
+        mine, theirs = scores_of([self.ridge, other.ridge], points)
+        return (
+            [head.predict(x) for head, x in zip(self.heads, self.likeness_from(points, mine), strict=True)],
+            [
+                h.probabilities(x)
+                for h, x in zip(self.heads, other.likeness_from(points, theirs), strict=True)
+            ],
+        )
+
 
 class Training:
     """A model, and what it says of its own examples without having learnt from their groups."""
 
-    def __init__(self, lesson: Lesson, progress: Callable[[float], None] = lambda fraction: None) -> None:
+    def __init__(
+        self,
+        lesson: Lesson,
+        progress: Callable[[float], None] = lambda fraction: None,
+        folds: NDArray[np.intp] | None = None,
+    ) -> None:
+        """`folds` are the examples' `cross_folds`, for `without`."""
         examples, groups, tasks, descriptions, unlabelled = self.lesson = lesson
+        self._folds = folds
         # A label's description is its first example.
         sizes = [len(task.question.within) for task in tasks]
         described = [
@@ -71,8 +102,8 @@ class Training:
         targets = np.vstack([np.hstack([task.answers for task in tasks]), np.hstack(described)])
         judged = np.ones_like(targets)
         judged[: len(examples)] = np.hstack([task.known for task in tasks])
-        ridge, held_out = fit_ridge(
-            Points.joined([examples, descriptions]), targets, judged, groups, progress
+        ridge, held_out, self._without_fold = fit_ridge(
+            Points.joined([examples, descriptions]), targets, judged, groups, folds, progress
         )
 
         usual = Points.joined([unlabelled, examples[:: 1 + len(examples) // REFERENCE_UNITS]])
@@ -87,6 +118,16 @@ class Training:
             self._held_out.append(evidence.held_out_likeness(task, examples, own, groups))
             self._unlabelled.append(evidence.likeness(unlabelled, others))
             self.model.heads.append(Head.fit(evidence, task, self._held_out[-1], self._unlabelled[-1]))
+
+    def without(self, fold: int) -> QuickModel:
+        """The model that did not learn from this fold. Only the few numbers of its calibration are shared."""
+        if fold not in self._without_fold:
+            return self.model
+        rows, heads = np.flatnonzero(self._folds == fold), []
+        for head, task in zip(self.model.heads, self.lesson.tasks, strict=True):
+            evidence = head.evidence.without(task.rows(rows), self.lesson.examples.vectors[rows])
+            heads.append(replace(head, evidence=evidence))
+        return QuickModel(replace(self.model.ridge, duals=self._without_fold[fold]), heads)
 
     def predict_held_out(self, rows: NDArray[np.intp]) -> list[Prediction]:
         return [head.predict(part[rows]) for head, part in zip(self.model.heads, self._held_out, strict=True)]

@@ -1,8 +1,9 @@
 """Kernel ridge regression for all labels in one solve, with exact held-out scores at no further cost."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,14 +34,29 @@ class Ridge:
         )
 
     def scores(self, points: Points) -> Scores:
+        return scores_of([self], points)[0]
+
+    def linear_scores(self, points: Points) -> Scores:
         of_terms, of_around, of_vectors = self._weights
         scores = points.terms @ of_terms + points.around @ of_around + BIAS * self.duals.sum(axis=0)
-        if not self.curved:
-            return np.asarray(scores + points.vectors @ of_vectors)
-        for start in range(0, len(points), 1000):
-            part = slice(start, start + 1000)
-            scores[part] += points[part].shared_meaning(self.examples) @ self.duals
-        return np.asarray(scores)
+        return np.asarray(scores if self.curved else scores + points.vectors @ of_vectors)
+
+
+def scores_of(ridges: Sequence[Ridge], points: Points) -> list[Scores]:
+    """For models of the same examples, which share the costly kernel."""
+    scores = [ridge.linear_scores(points) for ridge in ridges]
+    for start in range(0, len(points) if ridges[0].curved else 0, 1000):
+        part = slice(start, start + 1000)
+        kernel = points[part].shared_meaning(ridges[0].examples)
+        for own, ridge in zip(scores, ridges, strict=True):
+            own[part] += kernel @ ridge.duals
+    return scores
+
+
+class Fit(NamedTuple):
+    ridge: Ridge
+    held_out: Scores  # each row's scores from a model that did not see its group
+    without_fold: dict[int, Scores]  # the duals of a model that did not see that fold
 
 
 def fit_ridge(
@@ -48,14 +64,15 @@ def fit_ridge(
     targets: Flags,
     judged: Flags,
     groups: NDArray[np.intp],
+    folds: NDArray[np.intp] | None = None,
     progress: Callable[[float], None] = lambda fraction: None,
-) -> tuple[Ridge, Scores]:
-    """Also returns each row's scores from a model that did not see its group.
+) -> Fit:
+    """A cell that is not `judged` is left out of its label's fit; it is not a negative.
 
-    A cell that is not `judged` is left out of its label's fit; it is not a negative. Rows past the end of
-    `groups` describe labels: they are in every shard, and are never held out.
+    Rows past the end of `groups` and `folds` describe labels: they are in every shard, and never held out.
     """
     duals = np.zeros(targets.shape, dtype=np.float32)
+    losses = {fold: np.zeros_like(duals) for fold in ([] if folds is None else np.unique(folds).tolist())}
     corrections = np.zeros((len(groups), targets.shape[1]), dtype=np.float32)
     descriptions = np.arange(len(groups), len(examples))
     curved = len(examples) <= MAX_CURVED and bool(examples.vectors.shape[1])
@@ -73,14 +90,21 @@ def fit_ridge(
             penalties[len(units) :] *= len(shards) ** 2  # each shard has them, so each weighs them less
             shard = examples[rows]
             kernel = shard.kernel(shard, curved)
-            own, residuals = _solve(kernel, penalties, targets[np.ix_(rows, columns)], groups[units])
-            duals[np.ix_(rows, columns)] += own / len(shards)
+            cells = np.ix_(rows, columns)
+            solution = _Solution(kernel, penalties, targets[cells])
+            own, residuals = solution.duals, solution.held_out_residuals(groups[units])
+            duals[cells] += own / len(shards)
+            if folds is not None:
+                for fold, lost in losses.items():
+                    lost[cells] += solution.lost_with(np.flatnonzero(folds[units] == fold)) / len(shards)
+            del kernel, solution  # before the next shard's are made
             # Its own shard fits a row as target - penalty * dual; put its held-out score in that place.
             fitted = (penalties[:, None] * own)[: len(units)]
             corrections[np.ix_(units, columns)] = (fitted - residuals) / len(shards)
     used = np.flatnonzero(abs(duals).max(axis=1))
     ridge = Ridge(examples[used], duals[used], curved)
-    return ridge, ridge.scores(examples[: len(groups)]) + corrections
+    without_fold = {fold: ridge.duals - losses.pop(fold)[used] for fold in list(losses)}
+    return Fit(ridge, ridge.scores(examples[: len(groups)]) + corrections, without_fold)
 
 
 def _shards(rows: NDArray[np.intp], groups: NDArray[np.intp]) -> list[NDArray[np.intp]]:
@@ -93,19 +117,27 @@ def _shards(rows: NDArray[np.intp], groups: NDArray[np.intp]) -> list[NDArray[np
     return [rows[shard_of == shard] for shard in np.unique(shard_of)]
 
 
-def _solve(
-    kernel: Scores, penalties: Scores, targets: Flags, groups: NDArray[np.intp]
-) -> tuple[Scores, Scores]:
-    """With A the inverse of the penalised kernel, leaving out group g gives the residuals A_gg⁻¹ (A y)_g."""
-    kernel[np.diag_indices_from(kernel)] += penalties
-    scale = penalties**-0.5  # so that ignored rows cost the others no precision
-    kernel *= scale
-    kernel *= scale[:, None]
-    inverse = linalg.inv(kernel.T, overwrite_a=True, check_finite=False, assume_a="pos")
-    duals = inverse @ (targets * scale[:, None])
-    residuals = (duals / np.diag(inverse)[:, None])[: len(groups)]
-    _numbers, starts, sizes = np.unique(groups, return_index=True, return_counts=True)
-    for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
-        own = slice(start, start + size)
-        residuals[own] = np.linalg.solve(inverse[own, own], duals[own])
-    return duals * scale[:, None], residuals / scale[: len(groups), None]
+class _Solution:
+    """With A the inverse of the penalised kernel, rows g left out have the residuals A_gg⁻¹ (A y)_g."""
+
+    def __init__(self, kernel: Scores, penalties: Scores, targets: Flags) -> None:
+        kernel[np.diag_indices_from(kernel)] += penalties
+        self._scale = penalties[:, None] ** -0.5  # so that ignored rows cost the others no precision
+        kernel *= self._scale.T
+        kernel *= self._scale
+        self._inverse = linalg.inv(kernel.T, overwrite_a=True, check_finite=False, assume_a="pos")
+        self._scaled_duals = self._inverse @ (targets * self._scale)
+        self.duals: Scores = self._scaled_duals * self._scale
+
+    def held_out_residuals(self, groups: NDArray[np.intp]) -> Scores:
+        residuals = (self._scaled_duals / np.diag(self._inverse)[:, None])[: len(groups)]
+        _numbers, starts, sizes = np.unique(groups, return_index=True, return_counts=True)
+        for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
+            own = slice(start, start + size)
+            residuals[own] = np.linalg.solve(self._inverse[own, own], self._scaled_duals[own])
+        return np.asarray(residuals / self._scale[: len(groups)])
+
+    def lost_with(self, rows: NDArray[np.intp]) -> Scores:
+        """What every dual loses when these rows are left out."""
+        theirs = self._inverse[:, rows]
+        return np.asarray(theirs @ np.linalg.solve(theirs[rows], self._scaled_duals[rows]) * self._scale)

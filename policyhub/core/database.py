@@ -33,6 +33,11 @@ def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
+def plain_rows(values: models.QuerySet) -> Iterator[tuple]:
+    """The rows of a `values_list` as the driver gives them, which is twice as quick for numbers and text."""
+    return chain.from_iterable(values.query.get_compiler(connection=connection).execute_sql(chunk_size=5000))
+
+
 def update_rows(model: type[models.Model], rows: dict[int, dict[str, Any]]) -> None:
     """Give each row, by id, its own values of the same fields. `bulk_update` is too slow for many."""
     if not rows:

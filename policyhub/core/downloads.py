@@ -21,6 +21,12 @@ FORMATS = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "jsonl": "application/jsonl; charset=utf-8",
 }
+_TYPES = FORMATS | {
+    "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+    "html": "text/html; charset=utf-8",
+    "png": "image/png",
+    "svg": "image/svg+xml",
+}
 _RISKY = re.compile(r"'*[=+\-@]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")
 
@@ -46,7 +52,7 @@ def table_download(name: str, format: str, rows: Rows) -> StreamingHttpResponse:
 
 def download(name: str, format: str, chunks: Iterable[bytes]) -> StreamingHttpResponse:
     attachment = {"Content-Disposition": content_disposition_header(True, f"{name}.{format}")}
-    return StreamingHttpResponse(chunks, content_type=FORMATS[format], headers=attachment)
+    return StreamingHttpResponse(chunks, content_type=_TYPES[format], headers=attachment)
 
 
 def keeping_apostrophes(rows: Rows) -> Rows:

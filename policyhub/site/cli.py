@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from analytics.analyses import ANALYSES
 from modeling.learners.names import DEFAULT_BUDGET, DEFAULT_SEEDS, MAX_BUDGET, MAX_SEEDS, STRATEGIES
 from policyhub.core.errors import Refusal
 
@@ -162,14 +163,59 @@ def export(**arguments: Any) -> None:
 
 @cli.command()
 @project_argument
-@click.argument("analysis", type=click.Choice(["shares"]), expose_value=False)
-@click.option("--by", type=NAME, metavar="FIELD", help="Group by year, or by any metadata field.")
+@click.argument("analysis", type=click.Choice([*ANALYSES, "full"]))
+@click.option("--by", type=NAME, metavar="FIELD", help="year, plan, province, economic-region, a field, ...")
+@click.option("--then", type=NAME, metavar="FIELD", help="Cross the groups with these.")
+@click.option("--measure", type=click.Choice(["units", "mentions", "documents"]), help="By default, units.")
+@click.option("--leave-out", "leave", type=NAME, multiple=True, metavar="LABEL", help="Of the total.")
+@click.option("--compare", type=NAME, nargs=2, metavar="GROUP GROUP", help="Add their difference.")
+@click.option("--across", type=NAME, metavar="DIMENSION", help="The cross-table's columns.")
+@click.option("--percent", type=click.Choice(["row", "column", "all"]), help="By default, row.")
+@click.option("--level", type=click.Choice(["leaves", "top"]), help="By default, leaves.")
+@click.option("--value", type=click.Choice(["heat", "share", "count"]), help="What heat is ranked by.")
+@click.option("--variant", type=click.Choice(["scaled", "published"]), help="Of PEI. By default, scaled.")
+@click.option("--p", type=click.Choice(["share", "heat"]), help="What PEI's P is. By default, share.")
+@click.option("--alpha", type=float, help="By default 0.6.")
+@click.option("--beta", type=float, help="By default 0.4.")
+@click.option("--tau", type=float, help="By default 0.25.")
+@click.option("--label", type=NAME, help="Find the themes of its units.")
+@click.option("--themes", type=click.IntRange(2, 50), help="How many. By default, the curve's bend.")
+@click.option("--apart", is_flag=True, help="Find each period's themes on their own.")
+@click.option("--words", "q", type=NAME, help="Only units with these, as in a search.")
+@click.option("--from", "first", type=NAME, metavar="DATE")
+@click.option("--to", "last", type=NAME, metavar="DATE")
+@click.option("--in", "within", type=NAME, multiple=True, metavar="FIELD=GROUP", help="Only this group.")
+@click.option("--table", help="A further table, such as panel, in place of the main one.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A table, chart or report.")
+@click.option("--language", type=click.Choice(["en", "zh"]), default="en", help="Of a chart or report.")
+@click.option("--grey", is_flag=True, help="Draw in greyscale.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print the result as CSV.")
 @codebook_option
 @dimension_option
 @json_option
-def report(**arguments: Any) -> None:
-    """Print the share of units that carry each label."""
-    commands().report_shares(**arguments)
+def report(project: str, **arguments: Any) -> None:
+    """Print an analysis, or save the full report."""
+    found = commands().find_project(project)
+    from policyhub.site import report_commands
+
+    report_commands.report(found, **arguments)
+
+
+@cli.command()
+@project_argument
+@click.argument("kind", type=click.Choice(["periods", "groups", "topics"]))
+@click.argument("name", type=NAME)
+@click.argument("lines", type=NAME, nargs=-1, required=True)
+@click.option(
+    "--field", type=NAME, default="", help="By default, province for groups and the text for topics."
+)
+@codebook_option
+def grouping(project: str, **arguments: Any) -> None:
+    """Save periods, groups or topics for `report --by NAME`. Each of LINES is "name: definition"."""
+    found = commands().find_project(project)
+    from policyhub.site import report_commands
+
+    report_commands.save_grouping(found, **arguments)
 
 
 @cli.command()

@@ -12,7 +12,6 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 
 from annotation.codebooks.lookup import find_codebook, require_codebook, units_of
-from annotation.codebooks.scheme import scheme_of
 from annotation.corpus.models import Import
 from annotation.exchange import batches, intake, previews
 from annotation.exchange.answer_export import AnswerTable, count_rows
@@ -98,28 +97,6 @@ def export(
     ):
         stream.writelines(table_chunks(format, shown))
     finish(as_json, f"{'Answers' if answers else 'Units'} written to {out}: {count}.", rows=count)
-
-
-def report_shares(project: str, by: str | None, codebook: str, dimension: str, as_json: bool) -> None:
-    from analytics.shares import shares_report
-
-    chosen = require_codebook(find_project(project), codebook)
-    report = shares_report(chosen, scheme_of(chosen).pick(dimension), by)
-    rows = report.rows()
-    if as_json:
-        about = {"codebook": chosen.name, "dimension": report.tree.dimension.name, "by": by}
-        click.echo(
-            json.dumps(
-                {**about, "model": report.version and report.version.number, "rows": rows}, ensure_ascii=False
-            )
-        )
-        return
-    for row in rows:
-        share = "-" if row["share"] is None else f"{row['share']:.1%}"
-        group = f"{row['group'] or '(missing)'}\t" if by else ""
-        click.echo(f"{group}{share:>6}  {row['basis']:<13}  {row['label']}")
-    if any(row["basis"] != "exact" for row in rows):
-        click.echo("Only “exact” shares are counts. The others are uncorrected estimates.", err=True)
 
 
 def set_password(username: str, password: str) -> None:

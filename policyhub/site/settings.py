@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "annotation.teamwork",
     "annotation.harvest",
     "modeling",
+    "analytics",
 ]
 
 MIDDLEWARE = [

@@ -3,7 +3,6 @@ from django.contrib.auth.views import LogoutView
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.i18n import set_language
 
-from analytics import views as analytics
 from annotation.coding.urls import queue_calls
 from annotation.curation import document_list, document_page
 from annotation.exchange import views as exchange
@@ -29,8 +28,7 @@ project_pages: list[URLPattern | URLResolver] = [
     path("imports/web/", include("annotation.harvest.urls")),
     path("imports/<int:import_id>/", exchange.one_import, name="import"),
     path("", include("modeling.pages.urls")),
-    path("report/", analytics.report, name="report"),
-    path("export/", analytics.export, name="export"),
+    path("", include("analytics.pages.urls")),
     path("jobs/", jobs.job_list, name="jobs"),
     path("jobs/<int:job_id>/cancel/", jobs.cancel, name="cancel-job"),
     path("jobs/<int:job_id>/retry/", jobs.retry, name="retry-job"),

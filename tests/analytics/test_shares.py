@@ -3,10 +3,10 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from analytics.shares import shares_report
 
 from analytics import shares as report_module
 from analytics.measures.shares import shares, totals
-from analytics.shares import shares_report
 from annotation.codebooks import editing
 from annotation.codebooks.scheme import scheme_of
 from policyhub.core.errors import Refusal

@@ -29,7 +29,7 @@ def test_held_out_scores_equal_refitting_without_the_group_and_without_unjudged_
     points, targets = random_points(32), random(1).random((32, 2)) < 0.4
     groups, judged = random(2).integers(0, 12, 30), np.ones((32, 2), dtype=bool)
     judged[:10, 1] = False
-    model, held_out = ridge.fit_ridge(points, targets, judged, groups)
+    model, held_out, _without = ridge.fit_ridge(points, targets, judged, groups)
 
     cosines, terms = points.vectors @ points.vectors.T, points.terms.toarray()
     meaning = np.exp(cosines - 1) if curved else cosines / np.e

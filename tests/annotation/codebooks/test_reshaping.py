@@ -1,6 +1,6 @@
 import pytest
-
 from analytics.shares import shares_report
+
 from annotation.codebooks import editing, reshaping
 from annotation.coding.items import count_states
 from annotation.coding.models import Answer, Decision, Item

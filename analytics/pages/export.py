@@ -1,18 +1,13 @@
-from typing import Any
-
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from analytics.exports import Wanted, export_rows
-from analytics.forms import WorkbookForm
-from analytics.report_page import report_context
+from analytics.pages.forms import WorkbookForm
 from annotation.codebooks.lookup import codebook_in_view
-from annotation.codebooks.scheme import scheme_of
-from annotation.coding import sample
 from annotation.exchange import answer_export, offline
 from annotation.exchange.answer_export import AnswerTable
 from annotation.review.searching import UnitSearchForm
@@ -22,30 +17,6 @@ from policyhub.core.downloads import FORMATS, download, table_download
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
-
-
-@project_view(Role.REVIEWER)
-def report(request: HttpRequest, member: Member) -> HttpResponse:
-    codebook = codebook_in_view(request, member.project)
-    if codebook is None:
-        return TemplateResponse(request, "codebooks/show.html")
-    trees = {tree.key: tree for tree in scheme_of(codebook).trees}
-    tree = trees.get(request.GET.get("dimension") or next(iter(trees)))
-    parents = {str(node.label.pk): node for node in tree.nodes if not node.is_leaf} if tree else {}
-    parent = parents.get(request.GET.get("parent", ""))
-    if tree is None or (request.GET.get("parent") and parent is None):
-        raise Http404
-    context: dict[str, Any] = {
-        "trees": trees.values(),
-        "tree": tree,
-        "parents": parents.values(),
-        "parent": parent,
-    }
-    try:
-        context |= report_context(codebook, tree, parent) | {"sample": sample.summarise(codebook)}
-    except Refusal as refusal:
-        context["problem"] = str(refusal)
-    return TemplateResponse(request, "analytics/report.html", context)
 
 
 @project_view(Role.MANAGER)

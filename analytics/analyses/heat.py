@@ -1,0 +1,133 @@
+"""How strongly each source speaks of each label, and its top labels."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from analytics.analyses.base import Analysis, label_link, uncorrected_note
+from analytics.analyses.result import Cell, Chart, Display, Record, Table, number, percent
+from analytics.charts.matrices import chart_note, matrix
+from analytics.measures.correction import quotient
+from analytics.measures.groups import Groups
+from analytics.measures.priorities import ranks
+from analytics.measures.variables import Rows
+
+
+class Heat(Analysis):
+    settings = ("dimension", "by", "value", "level", "top", "leave")
+    defaults = {"by": "source"}
+
+    @property
+    def title(self) -> str:
+        by = "".join(each.title for each in self.groupings)
+        return _("%(what)s, by: %(groups)s") % {"what": _("Heat"), "groups": by} if by else _("Heat")
+
+    @cached_property
+    def columns(self) -> Rows:
+        return self.level(self.labelling)
+
+    @cached_property
+    def groups(self) -> Groups:
+        return self.grouped(len(self.columns))
+
+    @cached_property
+    def figures(self) -> dict[str, np.ndarray]:
+        """Each is [group, label]."""
+        labelling, members = self.labelling, self.groups.members
+        counts = (members.T @ labelling.carried).toarray().astype(float)
+        covered = (members.T @ labelling.covered.astype(float))[:, None]
+        figures = {
+            "heat": quotient(*labelling.heat(members), np.nan),
+            "count": counts,
+            "share": quotient(counts, covered, np.nan),
+        }
+        return {name: each[:, self.columns] for name, each in figures.items()}
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        return ranks(np.nan_to_num(self.figures[self["value"]]))
+
+    def about(self) -> Record:
+        return super().about() | {
+            "ranked_by": self["value"],
+            "uncorrected": uncorrected_note(self.labelling)[1],
+        }
+
+    def records(self) -> Iterator[Record]:
+        for group, key in enumerate(self.groups.keys):
+            heat, count, share, rank = (each[group].tolist() for each in (*self.figures.values(), self.ranks))
+            for place, column in enumerate(self.columns):
+                yield self.group_record(key) | {
+                    "label": self.labelling.tree.nodes[column].full_name,
+                    "heat": number(heat[place]),
+                    "count": int(count[place]),
+                    "share": number(share[place]),
+                    "rank": rank[place],
+                    "units": int(self.groups.sizes[group]),
+                }
+
+    def display(self) -> Display:
+        self.require_labels(labelling := self.labelling)
+        kind, keys = self["value"], self.groups.keys
+        values, titles = self.figures[kind], [labelling.titles[column] for column in self.columns]
+        what = {"heat": _("Mean probability"), "share": _("Share of units"), "count": _("Units")}[kind]
+
+        def cell(group: int, place: int) -> Cell:
+            value = values[group, place]
+            text = (
+                percent(value)
+                if kind == "share" or np.isnan(value)
+                else format(value, ".3f" if kind == "heat" else ",.0f")
+            )
+            return Cell(text, [*self.group_link(keys[group]), *label_link(labelling, self.columns[place])])
+
+        groups = range(len(keys))
+        sizes = [Cell(f"{self.groups.sizes[g]:,}", self.group_link(keys[g]), style="fact") for g in groups]
+        rows = [
+            [Cell(title), *(cell(group, place) for group in groups)] for place, title in enumerate(titles)
+        ]
+        top, tops = min(self["top"], len(titles)), []
+        for group in groups:
+            best = [
+                place
+                for place in np.argsort(self.ranks[group], kind="stable")[:top]
+                if values[group, place] > 0
+            ]
+            cells = [
+                Cell(titles[place], cell(group, place).link, cell(group, place).text, "words")
+                for place in best
+            ]
+            tops.append([self.group_heading(keys[group]), *cells, *[Cell("")] * (top - len(best))])
+        note, is_uncorrected = uncorrected_note(labelling)
+        if kind == "heat" and labelling.version:
+            note = _(
+                "Uncorrected: the mean probability that model %d gives, also where a unit has a final answer."
+            )
+            note, is_uncorrected = note % labelling.version.number, True
+        elif kind == "heat":
+            note += " " + _("With no model, a final answer counts as the probability 1 or 0.")
+        names = [self.group_titles(key)[0] for key in keys]
+        form = {"heat": ".2f", "share": ".0%", "count": ",.0f"}[kind]
+        draw = partial(matrix, values.T, titles, names, what, form, column_sizes=self.groups.sizes)
+        header = [Cell(labelling.tree.dimension.name), *map(Cell, names)]
+        return Display(
+            [note],
+            is_uncorrected,
+            [Chart(self.title, draw, chart_note(values.T))],
+            [
+                Table(
+                    _("The top %d labels") % top,
+                    [Cell(""), *(Cell(str(n + 1), style="words") for n in range(top))],
+                    tops,
+                    what,
+                ),
+                Table(
+                    self.title,
+                    header,
+                    [[Cell(_("Units"), style="fact"), *sizes], *rows],
+                    f"{what}. {self.group_notes(self.groups)}".strip(),
+                ),
+            ],
+        )
