@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from django import forms
 from django.http import QueryDict
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from analytics.data import groupings
@@ -43,11 +43,17 @@ class Asked(SearchForm):
     by = forms.CharField(label=_("By"), required=False, max_length=220, widget=forms.Select)
     then = forms.CharField(label=_("Then by"), required=False, max_length=220, widget=forms.Select)
     parent = _choice(_("Chart"), {})
-    label = _choice(_("Label"), {})
+    label = _choice(pgettext_lazy("noun", "Label"), {})
     level = _choice(_("Labels"), {"leaves": _("Lowest level"), "top": _("Top level")})
     percent = _choice(_("Percent of"), {"row": _("Each row"), "column": _("Each column"), "all": _("All")})
     value = _choice(
-        _("Show"), {"heat": _("Mean probability"), "share": _("Share of units"), "count": _("Units")}
+        _("Show"),
+        {
+            "": _("Automatic"),
+            "heat": _("Mean probability"),
+            "share": _("Share of units"),
+            "count": _("Units"),
+        },
     )
     top = forms.IntegerField(label=_("Top"), initial=5, min_value=1, max_value=50, required=False)
     edges = forms.IntegerField(label=_("Links drawn"), initial=60, min_value=1, max_value=500, required=False)
@@ -99,7 +105,7 @@ class Asked(SearchForm):
 
     def offered(self) -> list[forms.BoundField]:
         """For the page's first row: the settings that leave a choice."""
-        fields = (self[name] for name in self.settings if name != "leave")
+        fields = (self[name] for name in self.settings if name not in ("leave", "one", "other"))
         return [
             each
             for each in fields

@@ -36,12 +36,15 @@ class View:
     """The units, labels and groups that an address asks for."""
 
     settings: ClassVar[tuple[str, ...]] = ()  # fields of `Asked`
-    defaults: ClassVar[dict[str, str]] = {}  # in place of the fields' own
 
     def __init__(self, snapshot: Snapshot, query: QueryDict, for_reading: bool = False) -> None:
         """Tables `for_reading` hold the largest groups alone, where there are very many."""
         self.snapshot, self.for_reading, self.all_groups = snapshot, for_reading, 0
-        self.asked = Asked(snapshot, query, self.settings, **self.defaults)
+        self.asked = Asked(snapshot, query, self.settings, **self.defaults())
+
+    def defaults(self) -> dict[str, str]:
+        """In place of the fields' own."""
+        return {}
 
     def __getitem__(self, setting: str) -> Any:
         return self.asked.checked()[setting]

@@ -7,13 +7,14 @@ from functools import cached_property, partial
 import numpy as np
 from django.utils.translation import gettext as _
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from analytics.analyses.base import Analysis
 from analytics.analyses.result import Cell, Chart, Display, Further, Link, Record, Table, percent
 from analytics.charts.bars import columns, counts
 from analytics.charts.network import MAX_NODES, network
-from analytics.data.groupings import Grouping, grouping
-from analytics.measures.groups import Groups
+from analytics.data.groupings import Grouping, grouping, titled
+from analytics.measures.groups import Groups, flags
 from analytics.measures.priorities import by_document
 
 SHOWN = 40  # of the provinces, issuers or pairs
@@ -117,7 +118,7 @@ class CorpusAnalysis(Analysis):
         keys, sizes = tally.groups.keys, tally.groups.sizes.tolist()
         values, what = (sizes, _("Units")) if by_units else (tally.counts, _("Documents"))
         named, missing = ([g for g, key in enumerate(keys) if bool(key[0]) == kind] for kind in (True, False))
-        title, note = _("%(what)s, by: %(groups)s") % {"what": what, "groups": tally.grouping.title}, ""
+        title, note = titled(what, tally.grouping), ""
         if tally.grouping.is_ordered:
             bars = {tally.title(group): values[group] for group in named}
             if tally.grouping.is_time:
@@ -165,6 +166,10 @@ class CorpusAnalysis(Analysis):
             if len(joined := list(dict.fromkeys([*nodes, one, other]))) <= MAX_NODES * 2 // 3:
                 nodes = joined
                 edges.append((nodes.index(one), nodes.index(other), count))
+        # Those that work together stand side by side.
+        ends = np.array(edges)[:, :2].T
+        order = csgraph.reverse_cuthill_mckee(flags(ends[0], ends[1], (len(nodes), len(nodes)))).tolist()
+        nodes, edges = [nodes[n] for n in order], [(order.index(a), order.index(b), n) for a, b, n in edges]
         title, sizes = _("Who issues together"), [tally.counts[node] for node in nodes]
         draw = partial(
             network, list(map(tally.title, nodes)), sizes, [""] * len(nodes), edges, _("Documents")

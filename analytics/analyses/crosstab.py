@@ -1,7 +1,7 @@
 """One dimension against another, such as instrument × goal."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from django.utils.translation import gettext as _
@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 from analytics.analyses import thinness
 from analytics.analyses.asking import MEASURES, MENTIONS
 from analytics.analyses.base import SHOWN_CELLS, Analysis, Empty, label_link
-from analytics.analyses.result import Cell, Chart, Display, Record, Table, number
+from analytics.analyses.fitting import matrix_chart
+from analytics.analyses.result import Cell, Display, Record, Table, number
 from analytics.analyses.thinness import WITH_INTERVAL, Thin
-from analytics.charts.matrices import chart_note, matrix
 from analytics.data.labelling import Labelling
 from analytics.measures.groups import Groups
 from analytics.measures.shares import EXACT, Shares, estimate
@@ -126,7 +126,11 @@ class Crosstab(Analysis):
                     found, row, place, [*label_link(first, own), *label_link(second, column)]
                 )
                 count = f"{found.share[row, place] * found.whole[row, place]:,.0f}"
-                cells.append(cell if cell.text == "–" else cell._replace(text=f"{count} ({cell.text})"))
+                cells.append(
+                    cell
+                    if cell.text == "–"
+                    else cell._replace(text=f"{'≈' * bool(cell.style)}{count} ({cell.text.lstrip('≈')})")
+                )
             rows.append(cells)
         titles = [
             [each.titles[c] for c in side.columns]
@@ -141,13 +145,30 @@ class Crosstab(Analysis):
         table_note = (
             note
             if bases <= {EXACT}
-            else f"{note} {_('Counts are estimates.')} {_('Under each share is its 95% interval.')}"
+            else " ".join([note, _("Counts are estimates."), thinness.interval_note()])
         )
         rough = ~np.isin(found.basis, WITH_INTERVAL)
-        draw = partial(matrix, found.share, titles[0], titles[1], _("Percent of %s") % of, ".0%", rough=rough)
+        table = Table(self.title, [Cell(first.tree.dimension.name), *map(Cell, titles[1])], rows, table_note)
+        self._add_totals(table)
         return Display(
             thinness.basis_notes(self.study, self.labellings, bases),
             not bases <= set(WITH_INTERVAL),
-            [Chart(self.title, draw, chart_note(found.share))],
-            [Table(self.title, [Cell(first.tree.dimension.name), *map(Cell, titles[1])], rows, table_note)],
+            [matrix_chart(self.title, found.share, titles, _("Percent of %s") % of, ".0%", rough=rough)],
+            [table],
         )
+
+    def _add_totals(self, table: Table) -> None:
+        """What the percentages are of."""
+        whole, (first, second), (down, across) = self.found.whole, self.labellings, self.sides
+        if self["percent"] == "row":
+            table.header.append(Cell(_("Total")))
+            for row, own, total in zip(table.rows, down.columns, whole[:, 0], strict=True):
+                row.append(Cell(f"{total:,.0f}", label_link(first, own), style="fact"))
+            return
+        links = [
+            label_link(second, column) if self["percent"] == "column" else [] for column in across.columns
+        ]
+        totals = [
+            Cell(f"{total:,.0f}", link, style="fact") for total, link in zip(whole[0], links, strict=True)
+        ]
+        table.rows.append([Cell(_("Total that shares are of"), style="fact"), *totals])

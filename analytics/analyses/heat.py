@@ -1,14 +1,15 @@
 """How strongly each source speaks of each label, and its top labels."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from django.utils.translation import gettext as _
 
 from analytics.analyses.base import Analysis, label_link, uncorrected_note
-from analytics.analyses.result import Cell, Chart, Display, Record, Table, number, percent
-from analytics.charts.matrices import chart_note, matrix
+from analytics.analyses.fitting import matrix_chart
+from analytics.analyses.result import Cell, Display, Record, Table, number, percent
+from analytics.data.groupings import titled
 from analytics.measures.correction import quotient
 from analytics.measures.groups import Groups
 from analytics.measures.priorities import ranks
@@ -17,12 +18,25 @@ from analytics.measures.variables import Rows
 
 class Heat(Analysis):
     settings = ("dimension", "by", "value", "level", "top", "leave")
-    defaults = {"by": "source"}
+
+    def defaults(self) -> dict[str, str]:
+        return {
+            "by": next(
+                (name for name in ("source", "issuer") if name in self.snapshot.frame.field_names), "year"
+            )
+        }
 
     @property
     def title(self) -> str:
-        by = "".join(each.title for each in self.groupings)
-        return _("%(what)s, by: %(groups)s") % {"what": _("Heat"), "groups": by} if by else _("Heat")
+        return titled(_("Heat"), *self.groupings)
+
+    @cached_property
+    def kind(self) -> str:
+        """By default the model's probabilities; but not where there are none, or all answers are in."""
+        if not self["value"]:
+            has_use = self.labelling.version and not self.labelling.known().all()
+            return "heat" if has_use else "share"
+        return str(self["value"])
 
     @cached_property
     def columns(self) -> Rows:
@@ -47,11 +61,11 @@ class Heat(Analysis):
 
     @cached_property
     def ranks(self) -> np.ndarray:
-        return ranks(np.nan_to_num(self.figures[self["value"]]))
+        return ranks(np.nan_to_num(self.figures[self.kind]))
 
     def about(self) -> Record:
         return super().about() | {
-            "ranked_by": self["value"],
+            "ranked_by": self.kind,
             "uncorrected": uncorrected_note(self.labelling)[1],
         }
 
@@ -70,7 +84,7 @@ class Heat(Analysis):
 
     def display(self) -> Display:
         self.require_labels(labelling := self.labelling)
-        kind, keys = self["value"], self.groups.keys
+        kind, keys = self.kind, self.groups.keys
         values, titles = self.figures[kind], [labelling.titles[column] for column in self.columns]
         what = {"heat": _("Mean probability"), "share": _("Share of units"), "count": _("Units")}[kind]
 
@@ -110,12 +124,11 @@ class Heat(Analysis):
             note += " " + _("With no model, a final answer counts as the probability 1 or 0.")
         names = [self.group_titles(key)[0] for key in keys]
         form = {"heat": ".2f", "share": ".0%", "count": ",.0f"}[kind]
-        draw = partial(matrix, values.T, titles, names, what, form, column_sizes=self.groups.sizes)
         header = [Cell(labelling.tree.dimension.name), *map(Cell, names)]
         return Display(
             [note],
             is_uncorrected,
-            [Chart(self.title, draw, chart_note(values.T))],
+            [matrix_chart(self.title, values.T, [titles, names], what, form, self.groups.sizes)],
             [
                 Table(
                     _("The top %d labels") % top,

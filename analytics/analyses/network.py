@@ -5,10 +5,11 @@ from functools import cached_property, partial
 
 import numpy as np
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from analytics.analyses.base import Analysis, label_link, uncorrected_note
+from analytics.analyses.fitting import matrix_chart
 from analytics.analyses.result import Cell, Chart, Display, Further, Link, Record, Table
-from analytics.charts.matrices import chart_note, matrix
 from analytics.charts.network import MAX_NODES, network
 from analytics.data.labelling import Labelling
 from analytics.measures.priorities import by_document, co_occurrence
@@ -153,11 +154,7 @@ class Network(Analysis):
                 _("The %(nodes)d commonest labels, and the strongest %(edges)d of all %(all)d links.")
                 % drawn,
             ),
-            Chart(
-                _("Co-occurrence matrix"),
-                partial(matrix, apart, titles, titles, what, ",.0f", row_sizes=sizes, column_sizes=sizes),
-                chart_note(apart),
-            ),
+            matrix_chart(_("Co-occurrence matrix"), apart, [titles, titles], what, ",.0f"),
         ]
         strongest = [
             [
@@ -169,7 +166,7 @@ class Network(Analysis):
             for a, b in self.pairs[:SHOWN_PAIRS]
         ]
         header = [
-            Cell(_("Label")),
+            Cell(pgettext("noun", "Label")),
             Cell(_("with"), style="words"),
             Cell(what),
             Cell(_("Times as often as by chance")),

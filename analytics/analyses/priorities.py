@@ -8,10 +8,12 @@ from django.utils.translation import gettext as _
 from scipy import sparse
 
 from analytics.analyses.base import Analysis, label_link, uncorrected_note
+from analytics.analyses.fitting import matrix_chart
 from analytics.analyses.network import meeting_note
 from analytics.analyses.result import Cell, Chart, Display, Record, Table
+from analytics.analyses.thinness import LEVEL
 from analytics.charts.bars import stacked
-from analytics.charts.matrices import chart_note, matrix
+from analytics.data.groupings import titled
 from analytics.measures import priorities
 from analytics.measures.groups import Groups, Key
 from analytics.measures.variables import Rows
@@ -188,7 +190,7 @@ class Priorities(Analysis):
             )
             return Cell(f"{own['pei']:.3f}", link, f"{own['rank']} ({_span(own, 'rank')})")
 
-        title = _("%(what)s, by: %(groups)s") % {"what": "PEI", "groups": self.groupings[0].title}
+        title = titled("PEI", *self.groupings)
         sizes = [
             Cell(f"{size:,}", self.group_link(key), style="fact")
             for key, size in zip(keys, self.groups.sizes, strict=True)
@@ -198,8 +200,9 @@ class Priorities(Analysis):
             for name, place in zip(titles, order, strict=True)
         ]
         names = [self.group_titles(key)[0] for key in keys]
-        note = _(
-            "Under each index is its rank within the group, and the middle 95% of its ranks when resampled."
+        note = (
+            _("Under each index is its rank within the group, and the middle %s of its ranks when resampled.")
+            % LEVEL
         )
         header = [Cell(self.labelling.tree.dimension.name), *map(Cell, names)]
         display.tables.append(
@@ -211,8 +214,7 @@ class Priorities(Analysis):
             )
         )
         values = np.array([[each[place]["pei"] if each else np.nan for each in ranked] for place in order])
-        draw = partial(matrix, values, titles, names, "PEI", ".2f", column_sizes=self.groups.sizes)
-        display.charts.append(Chart(title, draw, chart_note(values)))
+        display.charts.append(matrix_chart(title, values, [titles, names], "PEI", ".2f", self.groups.sizes))
 
 
 def _span(record: Record, name: str) -> str:

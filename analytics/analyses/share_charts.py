@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from django.utils.translation import gettext as _
 
+from analytics.analyses.fitting import without_thin
 from analytics.analyses.result import Chart, Record, number
-from analytics.analyses.thinness import WITH_INTERVAL
+from analytics.analyses.thinness import LEVEL, WITH_INTERVAL
 from analytics.charts import shares as charts
-from analytics.charts.look import SERIES, distinct
+from analytics.charts.look import distinct
 
 if TYPE_CHECKING:
     from analytics.analyses.shares import ShareAnalysis
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 MAX_BARS = 40
 MAX_PANELS = 12
 MAX_ROWS = 36
-MAX_SERIES = 6  # of a second grouping
-THIN_PERIOD = 10  # units
+MAX_SERIES = 6
+MAX_WHISKERS = 40  # in one panel
 
 
 def share_chart(view: "ShareAnalysis") -> Chart:
@@ -62,16 +63,16 @@ def share_chart(view: "ShareAnalysis") -> Chart:
             layout = layout._replace(
                 groups=list(map(str, range(int(layout.groups[0]), int(layout.groups[-1]) + 1)))
             )
-        is_plain = not second and len(labels) <= (
-            SERIES // 2 if any(p["low"] != p["high"] for p in data) else SERIES - 2
-        )
+        has_whiskers = any(point["low"] != point["high"] for point in data)
+        is_plain = not second and (len(labels) * len(layout.groups) <= MAX_WHISKERS or not has_whiskers)
+        is_plain &= len(labels) <= MAX_SERIES
         draw = partial(
             charts.by_group if not is_time else charts.trend if is_plain else charts.trends, data, layout
         )
     if any(point["rough"] for point in data):
         notes.insert(0, _("Hollow marks are uncorrected estimates."))
     if any(point["low"] != point["high"] for point in data):
-        notes.insert(0, _("Whiskers are 95% intervals."))
+        notes.insert(0, _("Whiskers are %s intervals.") % LEVEL)
     return Chart(title, draw, " ".join(notes))
 
 
@@ -83,11 +84,7 @@ def _charted(view: "ShareAnalysis", axis: int, second: list[int], notes: list[st
         if undated := sum(sizes[group] for group, key in enumerate(keys) if not key[axis]):
             notes.append(_("Units with no date, which are only in the table: %s.") % f"{undated:,}")
         groups = [group for group in groups if keys[group][axis]]
-        # One unit makes a share of 0 or 100%, which would drown the trend, unless most periods are such.
-        solid = [group for group in groups if sizes[group] >= THIN_PERIOD]
-        if 1 < len(solid) < len(groups) and 2 * sum(sizes[g] for g in solid) > sum(sizes[g] for g in groups):
-            notes.append(_("Groups of fewer than %d units are only in the table.") % THIN_PERIOD)
-            groups = solid
+        groups = without_thin(groups, sizes, notes)
     else:
         limits.append((axis, MAX_ROWS // (2 if second else 1)))
     before = len(groups)

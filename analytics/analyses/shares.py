@@ -15,6 +15,7 @@ from analytics.analyses.panel import panel
 from analytics.analyses.result import Cell, Display, Further, Link, Record, Table, number
 from analytics.analyses.share_charts import share_chart
 from analytics.analyses.thinness import BASIS_NAMES, WITH_INTERVAL, Thin
+from analytics.data.groupings import titled
 from analytics.measures.groups import Groups, Key
 from analytics.measures.shares import Shares, difference
 from modeling.learners.task import Flags
@@ -25,16 +26,13 @@ BETWEEN_KEYS = " × "
 
 class ShareAnalysis(Analysis):
     settings = ("dimension", "measure", "by", "then", "parent", "leave", "one", "other")
-    defaults = {"by": "year"}
+
+    def defaults(self) -> dict[str, str]:
+        return {"by": "year"}
 
     @property
     def title(self) -> str:
-        by = " × ".join(each.title for each in self.groupings)
-        return (
-            _("%(what)s, by: %(groups)s") % {"what": self.measure_title, "groups": by}
-            if by
-            else self.measure_title
-        )
+        return titled(self.measure_title, *self.groupings)
 
     @property
     def measure_title(self) -> str:
@@ -219,7 +217,7 @@ class ShareAnalysis(Analysis):
     def _table_note(self) -> str:
         notes = [self.group_notes(self.groups)]
         if (self.found.low < self.found.high).any():
-            notes.insert(0, _("Under each share is its 95% interval."))
+            notes.insert(0, thinness.interval_note())
         if self["measure"] != MENTIONS and (
             self.labelling.question.multi_label or self["measure"] == DOCUMENTS
         ):
@@ -252,7 +250,12 @@ class ShareAnalysis(Analysis):
                     Cell(f"[{100 * low:+.1f}, {100 * high:+.1f}]"),
                 ]
             rows.append([self._label_cell(column), *shares, *figures])
-        header = [self.labelling.tree.dimension.name, *titles, _("Difference, in points"), _("95% interval")]
+        header = [
+            self.labelling.tree.dimension.name,
+            *titles,
+            _("Difference, in points"),
+            _("%s interval") % thinness.LEVEL,
+        ]
         note = _("* The interval leaves out 0. Among many labels, about one in twenty does so by chance.")
         is_exact = all(row[-1].text == _("Exact") for row in rows)
         return Table(

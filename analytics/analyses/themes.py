@@ -10,9 +10,9 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from analytics.analyses.base import Analysis, Empty, View
+from analytics.analyses.fitting import matrix_chart
 from analytics.analyses.result import Cell, Chart, Display, Further, Link, Record, Table, percent
 from analytics.charts.bars import counts, curve
-from analytics.charts.matrices import chart_note, matrix
 from analytics.data.groupings import Grouping, grouping
 from analytics.measures.variables import Rows
 from analytics.models import ThemeRun
@@ -25,7 +25,9 @@ Stored = dict[str, Any]
 
 class ThemeUnits(View):
     settings = ("dimension", "label", "by")
-    defaults = {"by": "plan"}
+
+    def defaults(self) -> dict[str, str]:
+        return {"by": "plan"}
 
     @cached_property
     def _column(self) -> int | None:
@@ -208,8 +210,7 @@ class Themes(Analysis):
         titles, sizes = list(map(self._period, periods)), np.array([each["units"] for each in periods])
         weights = np.array([[each["weight"] for each in theme["periods"]] for theme in model["themes"]])
         title = _("Weights of the themes, by period")
-        draw = partial(matrix, weights, names, titles, _("Weight"), ".0%", column_sizes=sizes)
-        display.charts.append(Chart(title, draw, chart_note(weights)))
+        display.charts.append(matrix_chart(title, weights, [names, titles], _("Weight"), ".0%", sizes))
         within = [[("of", by), ("is", each["key"][0])] if self._grouping else [] for each in periods]
         rows = [
             [

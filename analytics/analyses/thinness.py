@@ -19,6 +19,7 @@ from modeling.learners.task import Flags
 from policyhub.core.errors import Refusal
 
 ENOUGH = 30  # sampled units that bear on a share: half as many again as an interval needs, as chance varies
+LEVEL = "95%"  # apart, as gettext would take its sign for a placeholder
 MAX_TOP_UP = 5000
 WITH_INTERVAL = (shares.EXACT, shares.CORRECTED, shares.BOUNDED)
 BASIS_NAMES = {
@@ -80,6 +81,10 @@ def enlarged(study: Study, known: Flags, count: str) -> Thin:
 
 def top_up(codebook: Codebook, study: Study, wanted: Iterable[Thin]) -> None:
     top_ups.top_up(codebook, ((each.goal, study.lottery.item_ids[each.rows].tolist()) for each in wanted))
+
+
+def interval_note() -> str:
+    return _("Under each share is its %s interval.") % LEVEL
 
 
 def share_cell(found: shares.Shares, group: int, column: int, link: Link) -> Cell:

@@ -45,7 +45,12 @@ class Look:
     def series(self, names: Sequence[str], field: str, dashed: bool = False) -> dict[str, Any]:
         """Encodings that tell these apart by shape as well as by colour; or, for lines, by their dashes."""
         legend = alt.Legend(
-            title=None, orient="top", columns=3, labelLimit=240, symbolSize=160 if self.grey else 70
+            title=None,
+            orient="top",
+            columns=max(2, int(WIDTH // (min(240, max(map(text_width, names))) + 30))),
+            symbolOpacity=1,
+            labelLimit=240,
+            symbolSize=160 if self.grey else 70,
         )
         shown = legend if len(names) > 1 else None
 

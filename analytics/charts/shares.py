@@ -65,7 +65,7 @@ def by_group(points: Points, layout: Layout, look: Look) -> Drawing:
         "series",
         look,
     )
-    height = len(layout.groups) * (9 + 7 * len(series))
+    height = len(layout.groups) * (9 + 7 * len(series)) + 40
     panel = alt.layer(whiskers, *marks).properties(width=WIDTH * 0.85 // across - 15, height=height)
     return _panels(panel, points, layout, across)
 

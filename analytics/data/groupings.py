@@ -7,9 +7,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from django.utils.translation import get_language
+from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy as _lazy
 
 from analytics.data import definitions, provinces
 from analytics.data.definitions import OTHERS, read_lines
@@ -24,13 +23,13 @@ from policyhub.core.errors import Refusal
 
 FIELD, SAVED = "field:", "saved:"  # before a name that something else may have too
 BUILT_IN = {
-    "year": _lazy("Year"),
-    "month": _lazy("Month"),
-    "plan": _lazy("Five-year plan"),
-    "province": _lazy("Province"),
-    "economic-region": _lazy("Economic region"),
-    "issuer": _lazy("Issuer"),
-    "length": _lazy("Length in characters"),
+    "year": gettext_lazy("Year"),
+    "month": gettext_lazy("Month"),
+    "plan": gettext_lazy("Five-year plan"),
+    "province": gettext_lazy("Province"),
+    "economic-region": gettext_lazy("Economic region"),
+    "issuer": gettext_lazy("Issuer"),
+    "length": gettext_lazy("Length in characters"),
 }
 LENGTHS = [0, 20, 50, 100, 200, 500, 1000, 2000, 5000]
 _YEAR = re.compile(r"[12][0-9]{3}")
@@ -51,6 +50,15 @@ class Grouping:
         if key == MISSING:
             return self.missing or _("Not given")
         return _("All others") if key == OTHERS else self.shown(key)
+
+
+def titled(what: str, *groupings: Grouping) -> str:
+    """Our own names go into lower case, and users' stay as they are."""
+    ours = {**FIELD_NAMES, **BUILT_IN}
+    by = " × ".join(
+        each.title.lower() if each.title == str(ours.get(each.name)) else each.title for each in groupings
+    )
+    return _("%(what)s by %(groups)s") % {"what": what, "groups": by} if by else what
 
 
 def is_chinese() -> bool:
@@ -109,7 +117,11 @@ def _built_in(frame: Frame, name: str) -> Grouping:
         case "plan":
             return in_time(lambda date: _plan_of(int(date[:4])), shown=_plan_title)
         case "province":
-            return made(_provinces(frame), missing=_("No region"), shown=_place_title)
+            found = _provinces(frame)
+            in_order = sorted((key for (key,) in found.keys if key), key=provinces.place_in_list)
+            return made(
+                found.regrouped(lambda key: [key], in_order), missing=_("No region"), shown=_place_title
+            )
         case "economic-region":
             regions = _provinces(frame).regrouped(
                 lambda p: [provinces.economic_region(p)], [*provinces.REGION_NAMES]

@@ -34,6 +34,7 @@ ENGLISH = {chinese: english for chinese, english, _region in _LISTED}
 _REGIONS = {chinese: region for chinese, _english, region in _LISTED} | {
     CENTRAL_GOVERNMENT: CENTRAL_GOVERNMENT
 }
+_PLACES = {name: place for place, name in enumerate([CENTRAL_GOVERNMENT, *ENGLISH])}
 
 _FROM_ENGLISH = {english.casefold().replace(" ", ""): chinese for chinese, english in ENGLISH.items()} | {
     "neimenggu": "内蒙古自治区",
@@ -63,6 +64,11 @@ def province_of(province: str, region: str, level: str, issuer: str) -> str:
     if level == "national":
         return CENTRAL_GOVERNMENT
     return _province_of(locate(tidy_issuers(issuer).split("|"))) if issuer else ""
+
+
+def place_in_list(key: str) -> int:
+    """The central government, the provinces region by region, and then any other place."""
+    return _PLACES.get(key if key in _PLACES else province_named(key), len(_PLACES))
 
 
 def economic_region(place: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from django.db.models import Count
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from analytics.analyses.result import Cell, Table
 from analytics.data.groupings import grouping, is_chinese
@@ -247,7 +248,7 @@ def _labels(labelling: Labelling) -> Table:
         for node, name in zip(labelling.tree.nodes, labelling.names, strict=True)
     ]
     width = 1 + any(definition.text for _name, definition in rows)
-    header = [Cell(_("Label")), Cell(_("Definition"), style="words")]
+    header = [Cell(pgettext("noun", "Label")), Cell(_("Definition"), style="words")]
     return Table(
         _("Codebook: %s") % labelling.tree.dimension.name, header[:width], [row[:width] for row in rows]
     )

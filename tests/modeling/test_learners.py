@@ -1,4 +1,5 @@
 import random as plain_random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -29,7 +30,8 @@ def test_held_out_scores_equal_refitting_without_the_group_and_without_unjudged_
     points, targets = random_points(32), random(1).random((32, 2)) < 0.4
     groups, judged = random(2).integers(0, 12, 30), np.ones((32, 2), dtype=bool)
     judged[:10, 1] = False
-    model, held_out, _without = ridge.fit_ridge(points, targets, judged, groups)
+    folds = random(3).integers(0, 3, 30)
+    model, held_out, without_fold = ridge.fit_ridge(points, targets, judged, groups, folds)
 
     cosines, terms = points.vectors @ points.vectors.T, points.terms.toarray()
     meaning = np.exp(cosines - 1) if curved else cosines / np.e
@@ -41,6 +43,10 @@ def test_held_out_scores_equal_refitting_without_the_group_and_without_unjudged_
 
     for column in 0, 1:
         assert model.scores(points)[:, column] == pytest.approx(expected(judged[:, column], column), abs=1e-3)
+        for fold, duals in without_fold.items():
+            others = judged[:, column] & np.append(folds != fold, [True, True])
+            scores = replace(model, duals=duals).scores(points)
+            assert scores[:, column] == pytest.approx(expected(others, column), abs=1e-3)
         for row in range(30):
             others = judged[:, column] & np.append(groups != groups[row], [True, True])
             assert held_out[row, column] == pytest.approx(expected(others, column)[row], abs=1e-3)

@@ -2,8 +2,10 @@ import random
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from annotation.codebooks import editing
+from annotation.codebooks.scheme import scheme_of
 from annotation.coding import sample
 from annotation.coding.models import Rank
 from modeling import predictions, ranking
@@ -151,3 +153,27 @@ def test_predictions_are_read_alike_in_parts(project, corpus, monkeypatch):
     whole = exported(project, probabilities=True)
     monkeypatch.setattr(predictions, "BYTES_AT_ONCE", 100)
     assert exported(project, probabilities=True) == whole
+
+
+def test_crossed_probabilities_have_not_learnt_from_a_units_document_or_its_copies(project):
+    """Labels are random by document, so only a model that has seen the document can tell them."""
+    chance, rows = random.Random(0), []
+    for document in range(90):
+        label, word = chance.choice("AB"), "".join(chance.choices("bcdfghjklmnp", k=9))
+        for part in range(4):
+            own = (
+                [f"{word} {'wxyz'[part] * 2}", f"d{document}"]
+                if document % 2
+                else [word, f"d{document}-{part}"]
+            )
+            rows.append([*own, label * (part < 2), label])
+    load(project, table([["text", "document", "labels", "truth"], *rows]))
+    train(project)
+    codebook = codebook_of(project)
+    stored, truth = predictions.Predictions(live_version(codebook)), np.array([row[3] == "A" for row in rows])
+    unit_ids, unlabelled = Corpus(codebook).unit_ids, np.array([not row[2] for row in rows])
+    labelled = ~unlabelled
+    for kind, least, most in ("probabilities", 0.95, 1), ("crossed", 0.3, 0.65):
+        said = stored.values(scheme_of(codebook).main, unit_ids, kind)[:, 0]
+        assert least <= roc_auc_score(truth[unlabelled], said[unlabelled]) <= most
+        assert roc_auc_score(truth[labelled], said[labelled]) <= 0.65

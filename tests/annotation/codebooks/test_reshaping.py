@@ -1,11 +1,11 @@
 import pytest
-from analytics.shares import shares_report
 
 from annotation.codebooks import editing, reshaping
 from annotation.coding.items import count_states
 from annotation.coding.models import Answer, Decision, Item
 from modeling.models import live_version
 from policyhub.core.errors import Refusal
+from tests.analytics import asking
 from tests.codebooks import label, outline, rule_on, settled, tree_of, waiting
 from tests.steps import answer_next, codebook_of, exported, load, table, train, write_codebook
 
@@ -41,9 +41,10 @@ def finals(project):
 
 def shares(project):
     """For each label: how many units have it, and how many are judged for it."""
-    report = shares_report(settled(project), tree_of(project))
+    settled(project)
     return {
-        row["label"]: (row["share"] and round(5 * row["share"]), row["labelled"]) for row in report.rows()
+        row["label"]: (row["share"] and round(5 * row["share"]), row["labelled"])
+        for row in asking.rows(project)
     }
 
 
@@ -79,7 +80,7 @@ def test_a_models_predictions_do_not_stand_for_a_label_that_took_in_another(proj
     load(project, "text,labels\n" + "资金 一,A\n人才 二,B\n法规 三,C\n" * 4 + "资金 四,")
     train(project)
     reshaping.merge(label(project, "A"), cast.manager, label(project, "B"))
-    rows = shares_report(codebook_of(project), tree_of(project)).rows()
+    rows = asking.rows(project)
     assert {row["label"]: row["predicted"] for row in rows} == {"B": 0, "C": 1}
 
 

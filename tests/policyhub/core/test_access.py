@@ -15,13 +15,16 @@ ROLES = ["ann", "reviewer", "manager", "admin"]
 LEAST_ROLE = {
     "ann": "project workbench codebook codebook-revisions export-codebook api-next api-answer api-skip "
     "api-flag api-restore-skipped api-put-down api-earlier api-neighbours api-document api-progress",
-    "reviewer": "units unit unseal-unit adjudicate agreement differing-units documents document report jobs",
+    "reviewer": "units unit unseal-unit adjudicate agreement differing-units documents document report jobs "
+    "report-crosstab report-heat report-network report-priorities report-themes report-corpus report-units "
+    "groupings grouping",
     "manager": "upload import new-codebook starter-codebook import-codebook edit-codebook update-codebook "
     "delete-codebook add-dimension edit-dimension add-labels edit-label move-label merge-label split-label "
     "retire-label restore-label model train export cancel-job retry-job team remove-member original "
     "send-to-queue change-documents export-documents change-document document-metadata split-unit "
     "harvests harvest run-harvest copy-harvest progress check-unit rounds round close-round "
     "model-versions pin-model model-settings model-part try-model simulation "
+    "top-up saved-reports add-section saved-report "
     "new-reading-round new-calibrate-round new-relabel-round new-repeat-round",
     "admin": "reset-password",
 }
@@ -45,6 +48,13 @@ def fill(project, rows=2, prefix=""):
     )
 
 
+def saved_report(codebook):
+    report = codebook.reports.get_or_create(job=codebook.project.jobs.first(), title=SCRIPT, language="en")[0]
+    report.path("html").parent.mkdir(parents=True, exist_ok=True)
+    report.path("html").touch()
+    return report
+
+
 def address(route, project, ids_from=None):
     source = ids_from or project
     codebook = source.codebooks.first()
@@ -62,6 +72,8 @@ def address(route, project, ids_from=None):
             0
         ].pk,
         "version_id": codebook.versions.get_or_create(number=1, defaults=VERSION)[0].pk,
+        "grouping_id": source.groupings.get_or_create(name=SCRIPT, kind="groups", lines=SCRIPT)[0].pk,
+        "report_id": saved_report(codebook).pk,
         "job_id": source.jobs.first().pk,
         "membership_id": source.memberships.last().pk,
     }
@@ -104,7 +116,7 @@ def test_no_id_crosses_from_another_project(client, project, cast):
     crossed = {address(route, cast.other, project) for route in PATTERNS}
     crossed -= {address(route, cast.other) for route in PATTERNS}
     crossed.add(f"/projects/other/export/?download&codebook={codebook_of(project).pk}")
-    assert len(crossed) == 46
+    assert len(crossed) == 48
     assert {client.post(path).status_code for path in crossed} == {404}
 
 
@@ -135,7 +147,7 @@ def test_no_pages_query_count_grows_with_the_units(client, project, cast):
             "units",
             "documents",
             "document",
-            "report",
+            *(route for route in PATTERNS if route.startswith("report")),
             "jobs",
             "model",
             "upload",

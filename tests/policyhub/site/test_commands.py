@@ -9,6 +9,7 @@ import pytest
 
 from tests.papers import as_page, opinion
 from tests.running import ROOT, environment, policyhub
+from tests.steps import table
 
 ASCII_LOCALE = {"LC_ALL": "C", "LANG": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 UNITS = "id,text,labels,date\n1,设立资金,供给 > 资金,2020\n2,培养人才,供给 > 人才,2020\n3,专项资金,,2021\n"
@@ -125,3 +126,44 @@ def test_a_folder_is_imported_and_what_is_left_out_is_named(home):
     result = json.loads(done.stdout)
     assert (result["added"], [file["name"] for file in result["left_out"]]) == (5, ["文件/2020/cut.pdf"])
     assert "Left out: 文件/2020/cut.pdf" in done.stderr
+
+
+def test_each_analysis_as_json_csv_chart_and_report(tmp_path):
+    listed = [
+        [
+            f"{'养老 服务 机构' if n % 2 else '人才 培训 教育'} {n}",
+            ["甲|乙", "乙|丙", "丙"][n % 3],
+            "xy"[n % 2],
+            2014 + n % 5,
+        ]
+        for n in range(60)
+    ]
+    (tmp_path / "t.csv").write_text(table([["text", "labels", "labels:goal", "date"], *listed]), "utf-8")
+    policyhub(home := tmp_path / "home", "import", "p", "t.csv")
+    policyhub(home, "grouping", "p", "periods", "阶段", "前：–2015", "后：2016–")
+
+    def report(arguments, check=True):
+        return policyhub(home, "report", "p", *arguments.split(), check=check)
+
+    def printed(arguments):
+        return json.loads(report(f"{arguments} --dimension labels --json").stdout)
+
+    assert (
+        printed("priorities --variant published")["rows"][0].items()
+        >= {"label": "乙", "p": 2 / 3, "s": 1}.items()
+    )
+    compared = printed("shares --by 阶段 --measure mentions --leave-out 丙 --compare 前 后")
+    assert (
+        {row["label"] for row in compared["rows"]}
+        == {row["label"] for row in compared["differences"]}
+        == {"甲", "乙"}
+    )
+    assert {row["units"] for row in printed("heat --in year=2014 --words 养老")["rows"]} == {6}
+    assert len(printed("themes --label 乙 --themes 2")["rows"]) == 6
+    assert report("crosstab --csv").stdout.startswith("\ufefflabel,across,count,share,low,high")
+    assert "Documents by year" in report("corpus").stdout
+    report("network --dimension labels --language zh --out n.svg")
+    assert "共同出现次数" in (tmp_path / "n.svg").read_text("utf-8")
+    report("full --out r.html")
+    assert "Methods" in (tmp_path / "r.html").read_text("utf-8")
+    assert "takes no --tau" in report("shares --tau 1 --dimension labels", check=False).stderr
