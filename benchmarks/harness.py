@@ -105,7 +105,10 @@ class Annotator:
         page = client.request(f"/projects/{project}/label/").decode()
         self.client = client
         self.api = re.search(r'data-api="(.*?)next/"', page)[1]
-        self.label_ids = [int(pk) for pk in re.findall(r'type="checkbox" value="(\d+)"', page)]
+        self.label_ids = {
+            part.partition('"')[0]: [int(pk) for pk in re.findall(r'type="checkbox" value="(\d+)"', part)]
+            for part in page.split('data-dimension="')[1:]
+        }
         self.owner = re.search(r'data-owner="(.*?)"', page)[1]
         self.reply = client.call(f"{self.api}next/", owner=self.owner)
 
@@ -116,7 +119,7 @@ class Annotator:
             owner=self.owner,
             have=[unit["item"] for unit in hand],
             item=hand[0]["item"],
-            labels={hand[0]["dimensions"][0]: [random.choice(self.label_ids)]},
+            labels={key: [random.choice(self.label_ids[key])] for key in hand[0]["dimensions"]},
             revision=self.reply["revision"],
             key=uuid.uuid4().hex,
         )

@@ -103,6 +103,9 @@ class Asked(SearchForm):
         if field := self.fields.get(name):
             (field if isinstance(field, forms.ChoiceField) else field.widget).choices = list(choices.items())
 
+    def offered_fields(self) -> dict[str, Any]:
+        return {name: FIELD_NAMES.get(name, name) for name in self.snapshot.frame.field_names}
+
     def offered(self) -> list[forms.BoundField]:
         """For the page's first row: the settings that leave a choice."""
         fields = (self[name] for name in self.settings if name not in ("leave", "one", "other"))

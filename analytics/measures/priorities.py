@@ -74,25 +74,24 @@ def count(
     heat: Table | None = None,
 ) -> Counts:
     """`carried` is [unit, label]. `heat`, each block's summed probabilities, stands in for its units in P."""
-    width, places, block = carried.shape[1], carried.sorted_indices(), blocks.indices
+    width, size, places, block = carried.shape[1], blocks.shape[1], carried, blocks.indices
     if within_documents:
         places, block = by_document(carried, documents), block[np.unique(documents, return_index=True)[1]]
-    place, label = places.nonzero()
-    met = [np.zeros((2, 0), dtype=np.int64)]
-    for step in range(1, np.diff(places.indptr).max(initial=0)):
-        first = np.flatnonzero(place[:-step] == place[step:])
-        met.append(
-            np.array([block[place[first]], label[first].astype(np.int64) * width + label[first + step]])
-        )
-    where, which = np.hstack(met)
-    pairs = np.flatnonzero(np.bincount(which, minlength=1))
-    size, pair = blocks.shape[1], np.searchsorted(pairs, which)
+    # With columns of its own for each block, one product gives every block's C.
+    apart = block.astype(np.int64).repeat(np.diff(places.indptr)) * width + places.indices
+    met = (
+        sparse.csr_array((places.data, apart, places.indptr), (len(block), size * width)).T @ places
+    ).tocoo()
+    where, one = np.divmod(met.row.astype(np.int64), width)
+    alone, is_own, is_pair = np.zeros((size, width)), one == met.col, one < met.col
+    alone[where[is_own], one[is_own]] = met.data[is_own]
+    pairs, pair = np.unique((one * width + met.col)[is_pair], return_inverse=True)
     return Counts(
         np.bincount(blocks.indices, minlength=size)[:, None].astype(float),
         (blocks.T @ carried).toarray().astype(float) if heat is None else heat,
         np.bincount(block, minlength=size)[:, None].astype(float),
-        (one_each(block, size).T @ places).toarray().astype(float),
-        sparse.csr_array((np.ones(len(pair)), (where, pair)), (size, len(pairs))),
+        alone,
+        sparse.csr_array((met.data[is_pair].astype(float), (where[is_pair], pair)), (size, len(pairs))),
         np.array(np.divmod(pairs, width)),
     )
 

@@ -87,7 +87,9 @@ def _columns(fields: dict[str, str]) -> dict[str, Any]:
 
 def field_names(units: QuerySet[Unit]) -> list[str]:
     """The fields that these units have, the standard ones first."""
-    documents = Document.objects.filter(batch__in=units.values("document__batch").distinct())
+    documents = Document.objects.filter(
+        batch__in=list(units.order_by().values_list("document__batch", flat=True).distinct())
+    )
     names: dict[str, object] = {}
     for rows in documents, units:
         for own in rows.filter(fields__isnull=False).values_list("fields", flat=True).iterator():

@@ -72,9 +72,12 @@ class SearchForm(forms.Form):
         """Whether anything but the state is asked for."""
         return any(self.data.get(name) for name in self.fields if name != "state")
 
+    def offered_fields(self) -> dict[str, Any]:
+        return offered_fields(self.project)
+
     def field_filters(self) -> Iterator[dict[str, Any]]:
         """Those in use, and an empty one."""
-        names = offered_fields(self.project)
+        names = self.offered_fields()
         used = [
             place
             for place in FIELD_FILTERS

@@ -6,9 +6,8 @@ from typing import Any
 
 # Okabe and Ito's colours, safe for colour-blind readers; grey stands in for their pale yellow.
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#8c8c8c"]
-FONT = (
-    "-apple-system, 'Segoe UI', 'Noto Sans', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
-)
+# The Latin face comes first: measuring figures in a Chinese one would take ten times as long.
+FONT = "Arial, Helvetica, 'Liberation Sans', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
 INK = "#59636e"
 PRINT_PPI = 300
 
