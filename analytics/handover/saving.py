@@ -120,7 +120,7 @@ def _part(snapshot: Snapshot, name: str, query: QueryDict, look: Look) -> Part:
         except Refusal as refusal:  # too many groups for more than the largest
             yield {"problem": str(refusal)}
 
-    return Part(analysis.full_title, display.notes, figures, display.tables, records)
+    return Part(analysis.full_title, [" ".join(display.notes)], figures, display.tables, records)
 
 
 def _write_html(paper: Paper, stream: BinaryIO) -> None:
