@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
+from annotation.codebooks.editing import corpus_lock
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
 from modeling import parts, triggers
@@ -54,10 +55,12 @@ def current_jobs(codebook: Codebook, lock: str, failed_too: bool = True) -> list
 def loop_status(loop: Loop, codebook: Codebook) -> dict[str, Any]:
     """For `modeling/status.html`."""
     embedding = current_jobs(codebook, triggers.embedding_lock(codebook), failed_too=not loop.encoder_problem)
+    # These ask for the first training as they end, so they are read before it, or the page could miss both.
+    filling = [] if loop.live else current_jobs(codebook, corpus_lock(codebook.project), failed_too=False)
     encoder = loop.wanted_encoder
     problem = loop.failure if can_embed() else {"encoder": encoder, "kind": NOT_INSTALLED}
     return {
-        **jobs_context(current_jobs(codebook, triggers.training_lock(codebook)) + embedding),
+        **jobs_context(filling + current_jobs(codebook, triggers.training_lock(codebook)) + embedding),
         "loop": loop,
         "encoder_problem": str(EncoderProblem(**problem)) if encoder and problem and not embedding else "",
         "lacks_embeddings": encoder

@@ -1,6 +1,7 @@
 """The whole loop in Chromium, against a real server and a real worker."""
 
 import csv
+import json
 
 from playwright.sync_api import expect
 
@@ -69,7 +70,8 @@ def test_sign_in_import_label_retrain_rerank_report_export(page, home, tmp_path)
     page.click("nav >> text='Label'")
     page.wait_for_selector("#bench")
     held = [label_by_keyboard() for _ in range(3)]
-    expect(page.locator("#suggested .tag").first).to_be_visible()
+    [suggested] = column(home, "SELECT suggested FROM coding_lease ORDER BY id LIMIT 1")
+    expect(page.locator("#suggested .tag")).to_have_count(sum(map(len, json.loads(suggested).values())))
     assert label_by_keyboard() == next(pk for pk in column(home, RANKED) if pk not in held)
 
     page.click("nav >> text=Report")

@@ -1,5 +1,6 @@
 """A home that release 0.1.0 wrote, with its export of that day, opens whole."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -41,6 +42,12 @@ def query(home, sql):
 
 def test_the_export_is_the_same_byte_for_byte(home):
     assert (home.parent / "now.csv").read_bytes() == (RELEASE / "export.csv").read_bytes()
+
+
+def test_its_model_still_serves_the_reports(home):
+    for analysis in "shares", "heat", "priorities":
+        report = json.loads(policyhub(home, "report", "p", analysis, "--json").stdout)
+        assert report["model"] == 1 and report["rows"]
 
 
 def test_old_units_can_be_searched(home):
