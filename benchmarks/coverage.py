@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.stats import gmean
 
 from analytics.measures.correction import Design
-from analytics.measures.shares import CORRECTED, difference, estimate, reconciled
+from analytics.measures.shares import BOUNDED, CORRECTED, EXACT, difference, estimate, reconciled
 from analytics.measures.variables import Labels
 from benchmarks.labelled_sets import SETS, load
 from modeling.learners.names import DEFAULT, DEFAULT_ENCODER
@@ -28,6 +28,7 @@ from tests.running import SHARED
 CHOSEN = 700
 COMMON = 0.05  # the share of units from which a label is common
 LATER = 0.25  # of the corpus: its newest units
+NEWEST = 0.1
 TOPPED_UP = 100
 LARGEST_GROUPS = 12  # of each field
 HEADLINE = "300 + 700 chosen"
@@ -103,7 +104,7 @@ class Study:
         everything, nothing = np.arange(len(question.within)), np.zeros(len(question.within), dtype=bool)
         most = self.data.task.chosen[known].sum(axis=1).max() if mentions else 1
         labels = Labels(lambda kind, rows: arrays[kind][rows], question, everything, nothing, mentions, most)
-        found = estimate(labels, members, design, known, np.ones_like(known))
+        found = estimate(labels, members, design, known, self.crossed.any(axis=1))
         return reconciled(found, question, mentions or not question.multi_label, mentions)
 
     def outcome(self, design):
@@ -116,7 +117,8 @@ class Study:
         rows = np.stack([*_compared(found.share, found.low, found.high, truth), counted - truth], axis=-1)
         is_common, is_estimate = truth[0] >= COMMON, found.labelled[:, 0] < sizes[:, 0]
         rows[(found.basis != CORRECTED) & ~np.isnan(found.low)] = np.nan  # certain, so no test of anything
-        gaps = [_compared(*difference(found, a, b), truth[a] - truth[b]) for a, b in pairs]
+        sampled = [(a, b) for a, b in pairs if not np.isin(found.basis[[a, b], 0], [EXACT, BOUNDED]).all()]
+        gaps = [_compared(*difference(found, a, b), truth[a] - truth[b]) for a, b in sampled]
         mentioned, true_mentions = (
             self.shares(design, k, True) for k in (self.labelled, self.labelled | True)
         )
@@ -129,7 +131,9 @@ class Study:
             "common": rows[0, is_common],
             "subgroups": rows[1:][present[1:]],
             "subgroups, common labels": rows[1:][(present & (truth >= COMMON))[1:]],
-            "differences": np.vstack([np.column_stack([*each, each[2]])[is_common] for each in gaps]),
+            "differences": np.vstack(
+                [np.zeros((0, 4)), *(np.column_stack([*each, each[2]])[is_common] for each in gaps)]
+            ),
             "mentions": np.column_stack([*of_mentions, of_mentions[2]]),
             "truth": truth[0, is_common],
         }
@@ -164,6 +168,14 @@ def repeat(name, encoder, seed):
     frontiers = np.where(topped, np.maximum(frontiers, goal), frontiers)
     study = Study(data, (keys < frontiers) | (chosen & ~is_later), seed)
     outcomes["300 + chosen, later import, top-up"] = study.outcome(design(frontiers))
+
+    # A smaller import that the sample has hardly reached, first with its predictions, and then before them.
+    is_newest = is_later & (np.cumsum(is_later[::-1])[::-1] <= NEWEST * len(keys))
+    frontiers = np.where(is_newest, np.sort(keys[is_newest])[chance.integers(3)], frontier)
+    study = Study(data, (keys < frontiers) | (chosen & ~is_newest), seed)
+    outcomes["300 + chosen, import not yet sampled"] = study.outcome(design(frontiers))
+    study.crossed[is_newest] = study.probabilities[is_newest] = 0
+    outcomes["300 + chosen, import not yet sampled or predicted"] = study.outcome(design(frontiers))
     return outcomes
 
 

@@ -154,7 +154,8 @@ class Asked(SearchForm):
         wanted = np.ones(len(frame), dtype=bool)
         if any(asked[name] for name in SEARCH):
             found = self.by_metadata(frame.units.filter(search.has_words(self.terms)))
-            wanted &= frame.matching([self.data.get(name) for name in SEARCH], found)
+            name = ["search", *map(self.data.get, SEARCH)]
+            wanted &= frame.kept(name, lambda: {"found": frame.holds(found)})["found"]
         for grouping, key in self.group_filters():
             wanted &= grouping.groups.holding((key,))
         return Study(self.snapshot, np.flatnonzero(wanted))

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from analytics.analyses.asking import Asked
 from analytics.analyses.result import Cell, Display, Further, Link, Record
-from analytics.analyses.thinness import Thin
+from analytics.analyses.thinness import Thin, newness_notes
 from analytics.data.groupings import Grouping, grouping
 from analytics.data.labelling import Labelling
 from analytics.data.study import Snapshot, Study
@@ -63,8 +63,18 @@ class View:
 
     def level(self, labelling: Labelling) -> Rows:
         """The labels of the level that is asked for."""
-        level = labelling.question.leaves if self["level"] == "leaves" else labelling.question.depths == 0
-        return np.flatnonzero(level & ~self.asked.left_out(labelling.tree))
+        level = (
+            labelling.question.leaves
+            if self.asked.checked().get("level") != "top"
+            else labelling.question.depths == 0
+        )
+        if not len(
+            columns := np.flatnonzero(level & ~self.asked.left_out(labelling.tree) & ~labelling.pending)
+        ):
+            raise Empty(
+                _("There is nothing to count yet. Figures appear with the first final answers."), "workbench"
+            )
+        return columns
 
     def require_labels(self, labelling: Labelling) -> None:
         if not labelling.covered.any():
@@ -172,22 +182,33 @@ def label_link(labelling: Labelling, column: int) -> Link:
     return [("label", labelling.tree.nodes[column].label.pk)]
 
 
-def uncorrected_note(labelling: Labelling) -> tuple[str, bool]:
+def uncorrected_note(labelling: Labelling, columns: Rows) -> tuple[str, bool]:
     """For figures that count final answers, else predicted labels; and whether they are inexact."""
-    units, labelled, covered = len(labelling.answered), labelling.known().sum(), labelling.covered.sum()
-    if labelled == units:
-        return _("Exact: all %s units have a final answer.") % f"{units:,}", False
+    units, labelled, covered = (
+        len(labelling.answered),
+        labelling.known(columns).sum(),
+        labelling.covering(columns).sum(),
+    )
     facts = {"units": f"{units:,}", "labelled": f"{labelled:,}", "left": f"{units - covered:,}"}
-    if labelling.version is None:
+    if labelled == units:
+        notes = [_("Exact: all %s units have a final answer.") % f"{units:,}"]
+    elif labelling.version is None:
         note = _(
             "Uncorrected: there is no model, so these figures describe the labelled units alone "
             "(%(labelled)s of %(units)s), which may not be like the rest."
         )
-        return note % facts, True
-    note = _(
-        "Uncorrected: %(labelled)s of %(units)s units count with their final answers, and the others with "
-        "the predictions of model %(model)d, whose errors remain in these figures."
-    ) % {**facts, "model": labelling.version.number}
-    if covered < units:
-        note += " " + _("Units left out for having no answer and no prediction yet: %(left)s.") % facts
-    return note, True
+        notes = [note % facts]
+    else:
+        note = _(
+            "Uncorrected: %(labelled)s of %(units)s units count with their final answers, and the others "
+            "with the predictions of model %(model)d, whose errors remain in these figures."
+        )
+        notes = [note % {**facts, "model": labelling.version.number}]
+        if covered < units:
+            notes.append(_("Units left out for having no answer and no prediction yet: %(left)s.") % facts)
+    uncounted = ~labelling.question.leaves & ~labelling.question.within[:, columns].any(axis=1)
+    if uncounted.any() and (count := np.count_nonzero(labelling.chosen @ uncounted.astype(np.float32))):
+        notes.append(
+            _("Units with a parent chosen alone, which counts for no label under it: %s.") % f"{count:,}"
+        )
+    return " ".join(notes + newness_notes(labelling, columns)), bool(labelled < units)

@@ -51,7 +51,11 @@ class Behind(View):
         found = self._found()
         parts = {"": found}
         if self.labellings:
-            final = np.all([each.known() for each in self.labellings], axis=0)
+            final = np.all(
+                [each.answered for each in self.labellings]
+                + [each.known(np.array([own])) for each, own in self.labels],
+                axis=0,
+            )
             parts |= {
                 "final": found & final,
                 "other": found & ~final,

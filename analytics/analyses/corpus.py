@@ -1,7 +1,7 @@
 """The corpus itself: documents by year, region and issuer, who issues together, and the units' lengths."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -14,6 +14,7 @@ from analytics.analyses.result import Cell, Chart, Display, Further, Link, Recor
 from analytics.charts.bars import columns, counts
 from analytics.charts.network import MAX_NODES, network
 from analytics.data.groupings import Grouping, grouping, titled
+from analytics.data.provinces import CENTRAL_GOVERNMENT, province_named
 from analytics.measures.groups import Groups, flags
 from analytics.measures.priorities import by_document
 
@@ -49,6 +50,10 @@ class CorpusAnalysis(Analysis):
         tallies = {}
         for name in "year", "province", "issuer", "source", "length":
             groups = self.study.groups(own := grouping(self.study.frame, name))
+            if name == "province" and not any(
+                province_named(key) or key == CENTRAL_GOVERNMENT for (key,) in groups.keys
+            ):
+                own = replace(own, title=_("Region"))  # countries, say
             tallies[name] = Tally(own, groups, by_document(groups.members, self.study.documents))
         return tallies
 
@@ -107,7 +112,7 @@ class CorpusAnalysis(Analysis):
         display = Display([note % facts])
         for name, tally in self.tallies.items():
             if tally.groups.keys == [("",)]:
-                display.notes.append(_("No document has this: %s.") % tally.grouping.title)
+                display.notes.append(_("Missing for all documents: %s.") % tally.grouping.title)
                 continue
             self._add(display, tally, by_units=name == "length")
             if name == "issuer" and self.pairs:
@@ -174,8 +179,14 @@ class CorpusAnalysis(Analysis):
         draw = partial(
             network, list(map(tally.title, nodes)), sizes, [""] * len(nodes), edges, _("Documents")
         )
-        note = _("The strongest %(edges)d of all %(all)d links.")
-        display.charts.append(Chart(title, draw, note % {"edges": len(edges), "all": len(self.pairs)}))
+
+        def note(shown: int) -> str:
+            facts = {"edges": shown, "all": len(self.pairs)}
+            return (
+                _("The strongest %(edges)d of all %(all)d links.") % facts if shown < len(self.pairs) else ""
+            )
+
+        display.charts.append(Chart(title, draw, note(len(edges))))
         rows = [
             [
                 Cell(tally.title(a)),
@@ -185,4 +196,4 @@ class CorpusAnalysis(Analysis):
             for a, b, count in self.pairs[:SHOWN]
         ]
         header = [Cell(_("Issuer")), Cell(_("with"), style="words"), Cell(_("Documents"))]
-        display.tables.append(Table(title, header, rows, note % {"edges": len(rows), "all": len(self.pairs)}))
+        display.tables.append(Table(title, header, rows, note(len(rows))))

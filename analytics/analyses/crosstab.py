@@ -15,7 +15,7 @@ from analytics.analyses.thinness import WITH_INTERVAL, Thin
 from analytics.data.labelling import Labelling
 from analytics.measures.groups import Groups
 from analytics.measures.shares import EXACT, Shares, estimate
-from analytics.measures.variables import Labels, Pairs
+from analytics.measures.variables import Labels, Pairs, Rows
 from policyhub.core.errors import Refusal
 
 
@@ -51,14 +51,24 @@ class Crosstab(Analysis):
         return sides
 
     @cached_property
+    def kept(self) -> dict[Labelling, Rows]:
+        """The labels that make up each dimension's total."""
+        return {
+            each: np.flatnonzero(~self.asked.left_out(each.tree) & ~each.pending) for each in self.labellings
+        }
+
+    @cached_property
     def known(self) -> np.ndarray:
-        return np.asarray(self.labellings[0].known() & self.labellings[1].known())
+        return np.asarray(np.all([each.known(own) for each, own in self.kept.items()], axis=0))
 
     @cached_property
     def found(self) -> Shares:
         """With the first dimension's labels in the place of groups."""
         (down, across), (first, second) = self.sides, self.labellings
-        members, predicted = Groups.single(len(self.study)).members, first.predicted() & second.predicted()
+        members, predicted = (
+            Groups.single(len(self.study)).members,
+            first.predicted(self.kept[first]) & second.predicted(self.kept[second]),
+        )
         found = estimate(
             Pairs(down, across, self["percent"]), members, self.study.lottery.design, self.known, predicted
         )
@@ -151,7 +161,7 @@ class Crosstab(Analysis):
         table = Table(self.title, [Cell(first.tree.dimension.name), *map(Cell, titles[1])], rows, table_note)
         self._add_totals(table)
         return Display(
-            thinness.basis_notes(self.study, self.labellings, bases),
+            thinness.basis_notes(self.study, self.kept, bases),
             not bases <= set(WITH_INTERVAL),
             [matrix_chart(self.title, found.share, titles, _("Percent of %s") % of, ".0%", rough=rough)],
             [table],

@@ -20,17 +20,14 @@ def shares_of(
         return _of_documents(study, labelling, members, left_out)
     mentions, question = measure == MENTIONS, labelling.question
     # A total that all labels make up is known only where all were judged.
-    sets = [np.arange(labelling.width)] if mentions or left_out.any() else list(labelling.alike())
-    parts = [
-        estimate(
-            labelling.variable(columns, left_out, mentions),
-            members,
-            study.lottery.design,
-            labelling.known(columns),
-            labelling.predicted(columns),
-        )
-        for columns in sets
-    ]
+    is_joint = mentions or left_out.any()
+    sets = [np.arange(labelling.width)] if is_joint else list(labelling.alike())
+    parts = []
+    for columns in sets:
+        needed = np.flatnonzero(~left_out) if is_joint else columns
+        known, predicted = labelling.known(needed), labelling.predicted(needed)
+        variable = labelling.variable(columns, left_out, mentions)
+        parts.append(estimate(variable, members, study.lottery.design, known, predicted))
     found = Shares.side_by_side(parts, np.argsort(np.concatenate(sets)))
     return reconciled(found, question, mentions or not question.multi_label, mentions)
 
@@ -51,10 +48,14 @@ def _of_documents(study: Study, labelling: Labelling, members: sparse.csr_array,
     kept = sparse.csr_array((labelling.question.within & ~left_out[:, None]).astype(np.float32))
     chosen = of_parts @ labelling.chosen
     carried = (chosen @ kept > 0).astype(np.float32)
-    is_counted = (of_parts @ labelling.covered > 0) & ((carried.sum(axis=1) > 0) | (chosen.sum(axis=1) == 0))
+    is_counted = (carried.sum(axis=1) > 0) | (chosen.sum(axis=1) == 0)
 
     labelled, predicted, unlabelled = np.zeros((3, members.shape[1], labelling.width), dtype=np.int64)
+    whole = np.zeros(labelled.shape)
     for columns in labelling.alike():
+        whole[:, columns] = (in_groups @ (is_counted * (of_parts @ labelling.covering(columns)).clip(max=1)))[
+            :, None
+        ]
         known = labelling.known(columns)
         for total, units in (
             (labelled, known),
@@ -62,10 +63,9 @@ def _of_documents(study: Study, labelling: Labelling, members: sparse.csr_array,
             (unlabelled, ~known),
         ):
             total[:, columns] = (members.T @ units.astype(float))[:, None]
-    whole = np.broadcast_to((in_groups @ is_counted.astype(float))[:, None], labelled.shape)
-    share = quotient((in_groups @ carried).toarray(), whole * (labelled + predicted > 0), np.nan)
+    share = quotient((in_groups @ carried).toarray(), whole, np.nan)
     basis = np.select(
         [np.isnan(share), unlabelled == 0, predicted > 0], [UNKNOWN, EXACT, MODEL], LABELLED_ONLY
     )
     limit = np.where(basis == EXACT, share, np.nan)
-    return Shares(share, limit, limit, whole, basis, labelled, predicted, np.zeros_like(labelled))
+    return Shares(share, limit, limit, whole, basis, labelled, predicted, np.zeros_like(labelled), limit)

@@ -34,7 +34,7 @@ class Heat(Analysis):
     def kind(self) -> str:
         """By default the model's probabilities; but not where there are none, or all answers are in."""
         if not self["value"]:
-            has_use = self.labelling.version and not self.labelling.known().all()
+            has_use = self.labelling.version and not self.labelling.known(self.columns).all()
             return "heat" if has_use else "share"
         return str(self["value"])
 
@@ -51,7 +51,9 @@ class Heat(Analysis):
         """Each is [group, label]."""
         labelling, members = self.labelling, self.groups.members
         counts = (members.T @ labelling.carried).toarray().astype(float)
-        covered = (members.T @ labelling.covered.astype(float))[:, None]
+        covered = np.zeros(counts.shape)
+        for columns in labelling.alike():
+            covered[:, columns] = (members.T @ labelling.covering(columns).astype(float))[:, None]
         figures = {
             "heat": quotient(*labelling.heat(members), np.nan),
             "count": counts,
@@ -66,7 +68,7 @@ class Heat(Analysis):
     def about(self) -> Record:
         return super().about() | {
             "ranked_by": self.kind,
-            "uncorrected": uncorrected_note(self.labelling)[1],
+            "uncorrected": uncorrected_note(self.labelling, self.columns)[1],
         }
 
     def records(self) -> Iterator[Record]:
@@ -114,7 +116,7 @@ class Heat(Analysis):
                 for place in best
             ]
             tops.append([self.group_heading(keys[group]), *cells, *[Cell("")] * (top - len(best))])
-        note, is_uncorrected = uncorrected_note(labelling)
+        note, is_uncorrected = uncorrected_note(labelling, self.columns)
         if kind == "heat" and labelling.version:
             note = _(
                 "Uncorrected: the mean probability that model %d gives, also where a unit has a final answer."

@@ -37,15 +37,22 @@ class Network(Analysis):
         return self.level(self.labelling)
 
     @cached_property
+    def _covered(self) -> np.ndarray:
+        return self.labelling.covering(self.columns)
+
+    @cached_property
     def counts(self) -> np.ndarray:
-        carried = self.labelling.carried[:, self.columns]
+        rows = np.flatnonzero(self._covered)
+        carried = self.labelling.carried[rows][:, self.columns]
         return co_occurrence(
-            carried if self.labelling.question.multi_label else by_document(carried, self.study.documents)
+            carried
+            if self.labelling.question.multi_label
+            else by_document(carried, self.study.documents[rows])
         )
 
     @cached_property
     def places(self) -> int:
-        covered = self.labelling.covered
+        covered = self._covered
         return int(
             np.count_nonzero(
                 covered if self.labelling.question.multi_label else np.bincount(self.study.documents, covered)
@@ -60,7 +67,11 @@ class Network(Analysis):
 
     def about(self) -> Record:
         within = "unit" if self.labelling.question.multi_label else "document"
-        more = {"within": within, "total": self.places, "uncorrected": uncorrected_note(self.labelling)[1]}
+        more = {
+            "within": within,
+            "total": self.places,
+            "uncorrected": uncorrected_note(self.labelling, self.columns)[1],
+        }
         return super().about() | more | {"nodes": list(self._nodes())}
 
     def records(self) -> Iterator[Record]:
@@ -109,7 +120,7 @@ class Network(Analysis):
     def display(self) -> Display:
         self.require_labels(labelling := self.labelling)
         titles, sizes = [labelling.titles[column] for column in self.columns], np.diag(self.counts)
-        note, is_uncorrected = uncorrected_note(labelling)
+        note, is_uncorrected = uncorrected_note(labelling, self.columns)
         what = _("Units") if labelling.question.multi_label else _("Documents")
         by_size = np.argsort(-sizes, kind="stable")
         shown = np.sort(by_size[:SHOWN_LABELS]).tolist()
@@ -151,8 +162,9 @@ class Network(Analysis):
             Chart(
                 _("Co-occurrence network"),
                 draw,
-                _("The %(nodes)d commonest labels, and the strongest %(edges)d of all %(all)d links.")
-                % drawn,
+                _("The %(nodes)d commonest labels, and the strongest %(edges)d of all %(all)d links.") % drawn
+                if drawn["edges"] < drawn["all"]
+                else "",
             ),
             matrix_chart(_("Co-occurrence matrix"), apart, [titles, titles], what, ",.0f"),
         ]

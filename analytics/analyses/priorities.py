@@ -7,7 +7,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 from scipy import sparse
 
-from analytics.analyses.base import Analysis, label_link, uncorrected_note
+from analytics.analyses.base import Analysis, Empty, label_link, uncorrected_note
 from analytics.analyses.fitting import matrix_chart
 from analytics.analyses.network import meeting_note
 from analytics.analyses.result import Cell, Chart, Display, Record, Table
@@ -39,7 +39,7 @@ class Priorities(Analysis):
 
     @cached_property
     def columns(self) -> Rows:
-        return np.flatnonzero(self.labelling.question.leaves & ~self.asked.left_out(self.labelling.tree))
+        return self.level(self.labelling)
 
     @cached_property
     def groups(self) -> Groups:
@@ -50,10 +50,14 @@ class Priorities(Analysis):
         self.require_labels(self.labelling)
         return self.labelling.chosen[:, self.columns]
 
+    @cached_property
+    def _covered(self) -> np.ndarray:
+        return self.labelling.covering(self.columns)
+
     def ranked(self, rows: Rows) -> list[Record]:
         """In codebook order. Nothing, if none of these units has an answer or a prediction."""
         labelling, carried = self.labelling, self._carried
-        if not len(rows := rows[labelling.covered[rows]]):
+        if not len(rows := rows[self._covered[rows]]):
             return []
         documents = np.unique(self.study.documents[rows], return_inverse=True)[1]
         blocks, heat = priorities.blocks_of(documents, SEED), None
@@ -98,7 +102,7 @@ class Priorities(Analysis):
                 yield (self.group_record(key) if key else {}) | record
 
     def _basis(self) -> tuple[list[str], bool]:
-        note, is_uncorrected = uncorrected_note(self.labelling)
+        note, is_uncorrected = uncorrected_note(self.labelling, self.columns)
         if self["p"] == "heat" and (version := self.labelling.version):
             return [
                 note,
@@ -109,6 +113,10 @@ class Priorities(Analysis):
 
     def display(self) -> Display:
         overall, weights = self.ranked(np.arange(len(self.study))), self.weights
+        if not overall:
+            raise Empty(
+                _("There is nothing to count yet. Figures appear with the first final answers."), "workbench"
+            )
         order = sorted(range(len(overall)), key=lambda place: overall[place]["rank"])
         titles = [self.labelling.titles[self.columns[place]] for place in order]
         notes, is_uncorrected = self._basis()

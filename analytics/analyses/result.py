@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
 
 from analytics.charts.look import Drawing, Look
 from policyhub.core.downloads import Rows
@@ -48,9 +51,11 @@ def as_rows(records: Iterable[Record]) -> Rows:
     """For a table to download. Lists in cells are joined."""
 
     def rows(listed: Iterator[Record]) -> Rows:
-        first = next(listed, None) or {"no rows": None}
+        if (first := next(listed, None)) is None:
+            yield [_("There is none here.")]
+            return
         yield list(first)
-        for record in (first, *listed):
+        for record in chain([first], listed):
             yield [
                 "|".join(map(str, cell)) if isinstance(cell, list) else _plain(cell)
                 for cell in record.values()

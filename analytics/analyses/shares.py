@@ -18,17 +18,24 @@ from analytics.analyses.thinness import BASIS_NAMES, WITH_INTERVAL, Thin
 from analytics.data.groupings import titled
 from analytics.measures.groups import Groups, Key
 from analytics.measures.shares import Shares, difference
+from analytics.measures.variables import Rows
+from annotation.corpus.text import fold
 from modeling.learners.task import Flags
-from policyhub.core.errors import Refusal
 
 BETWEEN_KEYS = " × "
+
+
+def group_name(key: Key) -> str:
+    """As it stands in an address or a form."""
+    return BETWEEN_KEYS.join(part or "(missing)" for part in key) or "(all)"
 
 
 class ShareAnalysis(Analysis):
     settings = ("dimension", "measure", "by", "then", "parent", "leave", "one", "other")
 
     def defaults(self) -> dict[str, str]:
-        return {"by": "year"}
+        has_dates = {"date", "year"} & set(map(fold, self.snapshot.frame.field_names))
+        return {"by": "year" if has_dates else ""}
 
     @property
     def title(self) -> str:
@@ -45,7 +52,19 @@ class ShareAnalysis(Analysis):
 
     @cached_property
     def left_out(self) -> Flags:
-        return self.asked.left_out(self.labelling.tree)
+        """A new label that nobody has used yet would leave a total of all labels unknown."""
+        asked, pending = self.asked.left_out(self.labelling.tree), self.labelling.pending
+        is_joint = self["measure"] == MENTIONS or asked.any()
+        return asked | pending if is_joint and not (asked | pending).all() else asked
+
+    @cached_property
+    def counted(self) -> Rows:
+        """The labels that figures can be had for."""
+        return np.flatnonzero(~self.left_out & ~self.labelling.pending)
+
+    @cached_property
+    def known(self) -> Flags:
+        return self.labelling.known(self.counted)
 
     @cached_property
     def columns(self) -> list[int]:
@@ -79,7 +98,7 @@ class ShareAnalysis(Analysis):
         found, nodes = self.found, self.labelling.tree.nodes
         more = {each.name: each.more for each in self.thin()}
         for group, key in enumerate(self.groups.keys):
-            share, low, high, whole, basis, labelled, predicted, sampled = (
+            share, low, high, whole, basis, labelled, predicted, sampled, _least = (
                 each[group].tolist() for each in vars(found).values()
             )
             for column in self.columns:
@@ -95,7 +114,7 @@ class ShareAnalysis(Analysis):
                     "predicted": predicted[column],
                     "sampled": sampled[column],
                     "total": round(whole[column], 1),
-                    "more_needed": 0 if has_interval else more.get(self._name(key)),
+                    "more_needed": 0 if has_interval else more.get(group_name(key)),
                 }
 
     def further_tables(self) -> Further:
@@ -105,38 +124,31 @@ class ShareAnalysis(Analysis):
     def thin(self) -> list[Thin]:
         if not self.is_sampled():
             return []
-        lacking, thin = ~np.isin(self.found.basis, WITH_INTERVAL) & ~self.left_out, []
-        known = self.labelling.known()
+        lacking, thin = (
+            ~np.isin(self.found.basis, WITH_INTERVAL) & ~self.left_out & ~self.labelling.pending,
+            [],
+        )
+        known = self.known
         for group in np.flatnonzero(lacking.any(axis=1)).tolist():
             key, found = self.keys[group], self.found
             rows = self.groups.rows(group) if key else np.arange(len(self.study))
-            counted = (found.labelled + found.predicted)[group].min()
+            counted = (found.labelled + found.predicted)[group, lacking[group]].min()
             size, title = (
-                thinness.size_wanted(found.whole[group].min(), counted),
+                thinness.size_wanted(found.whole[group, lacking[group]].min(), counted),
                 " · ".join(self.group_titles(key)),
             )
-            thin.append(Thin.of(self._name(key), title, self.group_link(key), self.study, rows, known, size))
+            thin.append(Thin.of(group_name(key), title, self.group_link(key), self.study, rows, known, size))
         return thin
 
     def is_sampled(self) -> bool:
-        return not counts_documents(self.study, self["measure"]) and not self.labelling.known().all()
-
-    def _name(self, key: Key) -> str:
-        return BETWEEN_KEYS.join(part or "(missing)" for part in key) or "(all)"
+        return not counts_documents(self.study, self["measure"]) and not self.known.all()
 
     @cached_property
     def _compared(self) -> list[int]:
-        names = [self._name(key) for key in self.groups.keys]
+        names = [group_name(key) for key in self.groups.keys]
         wanted = [self["one"], self["other"]]
-        if self.for_reading:  # they stay in the address when the grouping is changed
-            return (
-                [names.index(each) for each in wanted]
-                if set(wanted) <= set(names) and len(set(wanted)) > 1
-                else []
-            )
-        if any(wanted) and (not set(wanted) <= set(names) or len(set(wanted)) < 2):
-            raise Refusal(_("Name two of these groups to compare: %s") % ", ".join(names[:50]))
-        return [names.index(each) for each in wanted if each]
+        # They stay in the address when the grouping is changed.
+        return [names.index(each) for each in wanted] if len(set(wanted) & set(names)) == 2 else []
 
     def differences(self) -> Iterator[Record]:
         gaps = np.array(difference(self.found, *self._compared)).T.tolist()
@@ -150,17 +162,17 @@ class ShareAnalysis(Analysis):
 
     def display(self) -> Display:
         self.require_labels(self.labelling)
-        names = {self._name(key): " · ".join(self.group_titles(key)) for key in self.groups.keys}
+        names = {group_name(key): " · ".join(self.group_titles(key)) for key in self.groups.keys}
         for name in "one", "other":
             self.asked.offer(name, {"": "–", **names} if len(names) > 1 else {})
-        bases = set(self.found.basis[:, self.columns].ravel().tolist())
+        bases = set(self.found.basis[:, self.counted].ravel().tolist())
         if counts_documents(self.study, self["measure"]):
             notes = [
-                uncorrected_note(self.labelling)[0],
+                uncorrected_note(self.labelling, self.counted)[0],
                 _("A document carries a label if any of its units does."),
             ]
         else:
-            notes = thinness.basis_notes(self.study, [self.labelling], bases)
+            notes = thinness.basis_notes(self.study, {self.labelling: self.counted}, bases)
         tables = [self._difference_table()] if self._compared else []
         return Display(notes, not bases <= set(WITH_INTERVAL), [share_chart(self)], [*tables, self._table()])
 
@@ -188,13 +200,13 @@ class ShareAnalysis(Analysis):
         if self["measure"] != UNITS or self.left_out.any():
             behind = [("documents", 1)] if self["measure"] == DOCUMENTS else []
             counts.append((_("Total that shares are of"), found.whole.max(axis=1).tolist(), behind))
-        if not self.labelling.known().all():
+        if not self.labelling.answered.all():
             counts.append(
-                (_("With a final answer"), found.labelled.min(axis=1).tolist(), [("show", "final")])
+                (_("With a final answer"), found.labelled.max(axis=1).tolist(), [("show", "final")])
             )
             if found.sampled.any():
                 counts.append(
-                    (_("Of these, sampled"), found.sampled.min(axis=1).tolist(), [("show", "sample")])
+                    (_("Of these, sampled"), found.sampled.max(axis=1).tolist(), [("show", "sample")])
                 )
         facts = [
             [Cell(title), *(Cell(f"{own[g]:,.0f}", [*links[g], *more]) for g in order)]

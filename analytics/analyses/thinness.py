@@ -1,7 +1,6 @@
 """Where the random sample is too thin for an interval: what would mend that, and what the figures rest on."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,8 @@ from analytics.analyses.result import Cell, Link, interval, percent
 from analytics.data.labelling import Labelling
 from analytics.data.study import Study
 from analytics.measures import shares
+from analytics.measures.correction import lagging
+from analytics.measures.groups import Groups
 from analytics.measures.variables import Rows
 from annotation.codebooks.models import Codebook
 from annotation.coding import top_ups
@@ -20,7 +21,8 @@ from policyhub.core.errors import Refusal
 
 ENOUGH = 30  # sampled units that bear on a share: half as many again as an interval needs, as chance varies
 LEVEL = "95%"  # apart, as gettext would take its sign for a placeholder
-MAX_TOP_UP = 5000
+MAX_TOP_UP = 5000  # for one group
+MAX_UNASKED = 1000  # a group that needs more is topped up only by its own button
 WITH_INTERVAL = (shares.EXACT, shares.CORRECTED, shares.BOUNDED)
 BASIS_NAMES = {
     shares.EXACT: gettext_lazy("Exact"),
@@ -79,7 +81,15 @@ def enlarged(study: Study, known: Flags, count: str) -> Thin:
     return Thin.of("", "", [], study, np.arange(len(study)), known, size)
 
 
-def top_up(codebook: Codebook, study: Study, wanted: Iterable[Thin]) -> None:
+def within_reach(thin: list[Thin]) -> list[Thin]:
+    return [each for each in thin if 0 < len(each.wanted) <= MAX_UNASKED]
+
+
+def top_up(codebook: Codebook, study: Study, wanted: list[Thin]) -> None:
+    if any(len(each.wanted) > MAX_TOP_UP for each in wanted):
+        raise Refusal(
+            _("That would take over %d units. Join rare labels, or choose the top level.") % MAX_TOP_UP
+        )
     top_ups.top_up(codebook, ((each.goal, study.lottery.item_ids[each.rows].tolist()) for each in wanted))
 
 
@@ -94,29 +104,51 @@ def share_cell(found: shares.Shares, group: int, column: int, link: Link) -> Cel
     return Cell("–" if basis == shares.UNKNOWN else f"≈{percent(share)}", link, style="rough")
 
 
-def basis_notes(study: Study, labellings: list[Labelling], bases: set[str]) -> list[str]:
-    known, drawn = np.all([each.known() for each in labellings], axis=0), study.lottery.design.drawn
+def newness_notes(labelling: Labelling, columns: Rows) -> list[str]:
+    """On labels that are newer than some answers."""
+    notes, titles = [], np.array(labelling.titles)
+    if labelling.pending.any():
+        notes.append(
+            _("Too new to count, as no final answer has them yet: %s.") % ", ".join(titles[labelling.pending])
+        )
+    if unjudged := (labelling.answered & ~labelling.known(columns)).sum():
+        late = [
+            c for own in labelling.alike() if (labelling.answered & ~labelling.known(own)).any() for c in own
+        ]
+        facts = {"units": f"{unjudged:,}", "labels": ", ".join(titles[np.intersect1d(late, columns)])}
+        notes.append(
+            _(
+                "%(units)s units were answered before these labels existed, and are not judged for them: "
+                "%(labels)s."
+            )
+            % facts
+        )
+    return notes
+
+
+def basis_notes(study: Study, counted: dict[Labelling, Rows], bases: set[str]) -> list[str]:
+    """For figures of these labels of these dimensions."""
+    labellings, design = list(counted), study.lottery.design
+    known, drawn = np.all([each.answered for each in labellings], axis=0), design.drawn
+    newness = [note for each in counted.items() for note in newness_notes(*each)]
     counts = {
         "units": len(study),
         "labelled": known.sum(),
         "sampled": (known & drawn).sum(),
+        "census": (known & (design.chance >= 1)).sum(),
         "unresolved": (drawn & ~known).sum(),
         "not_blind": (drawn & known & ~np.all([each.blind for each in labellings], axis=0)).sum(),
-        "unjudged": (np.all([each.answered for each in labellings], axis=0) & ~known).sum(),
         "left": (~np.all([each.covered for each in labellings], axis=0)).sum(),
     }
-    if known.all():
-        return [_("Exact: all %s units have a final answer.") % f"{len(study):,}"]
+    if all(each.known(columns).all() for each, columns in counted.items()):
+        return [_("Exact: all %s units have a final answer.") % f"{len(study):,}", *newness]
     version = labellings[0].version
     notes = [
         _("%(labelled)s of %(units)s units have a final answer, %(sampled)s of them in the random sample.")
     ]
-    if counts["unjudged"]:
+    if counts["census"]:
         notes.append(
-            _(
-                "Another %(unjudged)s were answered before the newest labels existed, and are not judged for "
-                "them."
-            )
+            _("Of the sampled ones, %(census)s are a fully labelled part, and stand only for themselves.")
         )
     if shares.CORRECTED in bases:
         notes.append(
@@ -136,6 +168,15 @@ def basis_notes(study: Study, labellings: list[Labelling], bases: set[str]) -> l
                     "any."
                 )
             )
+        if lagging(Groups.single(len(study)).members, design, known).any():
+            notes.append(
+                _(
+                    "The sample has not caught up with a later import. Intervals are widened to allow for "
+                    "that."
+                )
+            )
+        if version and counts["left"]:
+            notes.append(_("Groups with units that are not predicted yet rest on the sample alone."))
         if counts["not_blind"]:
             notes.append(_("Sampled units that were answered with a suggestion in view: %(not_blind)s."))
     if shares.BOUNDED in bases:
@@ -159,4 +200,4 @@ def basis_notes(study: Study, labellings: list[Labelling], bases: set[str]) -> l
     facts = {name: f"{count:,}" for name, count in counts.items()} | {
         "model": str(version and version.number)
     }
-    return [note % facts for note in notes]
+    return [note % facts for note in notes] + newness

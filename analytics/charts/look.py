@@ -1,6 +1,7 @@
 """How a chart is to look, and the drawing that comes of it."""
 
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -71,9 +72,21 @@ class Drawing:
     def inline(self) -> str:
         return draw_svg(specify(self.chart, "transparent", self.datasets, INK))
 
-    def file(self, format: str) -> bytes:
-        """As `svg` or `png`, for print."""
-        specification = specify(self.chart, "white", self.datasets, "#222222")
+    def file(self, format: str, note: str = "") -> bytes:
+        """As `svg` or `png`, for print. One that goes without a caption carries its note below."""
+        lines = textwrap.wrap(printable(note), 55 if text_width(note) > 8 * len(note) else 110)
+        below = alt.Title(
+            lines,
+            orient="bottom",
+            anchor="start",
+            frame="bounds",
+            fontSize=10,
+            fontWeight="normal",
+            offset=10,
+        )
+        specification = specify(
+            self.chart.properties(title=below) if lines else self.chart, "white", self.datasets, "#222222"
+        )
         return draw_svg(specification).encode() if format == "svg" else draw_png(specification)
 
 

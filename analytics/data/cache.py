@@ -26,6 +26,8 @@ def kept(project: Project, name: Any, stamp: Any, read: Callable[[], Arrays]) ->
     path, wanted = folder / f"{_digest(name)}.npz", _digest([FORMAT, project.created_at, stamp])
     with suppress(OSError, ValueError, EOFError, KeyError, BadZipFile), np.load(path) as stored:
         if stored["stamp"] == wanted:
+            with suppress(OSError):
+                path.touch()  # the longest unused go first
             return dict(stored)
     arrays = read()
     with suppress(OSError):  # a full disk makes reports slower, not wrong

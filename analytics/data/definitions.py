@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from django.utils.translation import gettext as _
 
+from analytics.data import provinces
 from annotation.corpus import dates, search
 from annotation.corpus.text import clean, fold
 from policyhub.core.errors import Refusal
@@ -45,9 +46,17 @@ def read_lines(lines: str, read: Callable[[str], T]) -> dict[str, T]:
     return found
 
 
-def check(kind: str, lines: str) -> None:
+def check(kind: str, field: str, lines: str) -> None:
     readers: dict[str, Callable[[str], object]] = {"periods": period, "groups": values, "topics": keywords}
-    read_lines(lines, readers[kind])
+    read_lines(lines, _provinces if (kind, field) == ("groups", "province") else readers[kind])
+
+
+def _provinces(rule: str) -> None:
+    for place in values(rule):
+        if provinces.province_named(place) and not provinces.is_province(place):
+            raise Refusal(
+                _("“%s” is no province. To group cities, choose the field that holds them.") % place
+            )
 
 
 def period(rule: str) -> tuple[str, str]:
@@ -78,7 +87,7 @@ def values(rule: str) -> list[str]:
 
 def keywords(rule: str) -> list[search.Term]:
     """As in a search; and a list with commas means any of its words."""
-    terms = search.read_terms(re.sub(r"\s*[,，、;；]\s*", "|", rule))
+    terms = search.read_terms(re.sub(r"\s*[,，、;；]\s*| +(?:OR|或) +", "|", rule))
     if not 0 < sum(len(term.alternatives) for term in terms) <= MAX_TERMS:
         raise Refusal(_("A topic needs between 1 and %d words.") % MAX_TERMS)
     return terms

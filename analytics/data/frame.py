@@ -81,13 +81,9 @@ class Frame:
 
         return self.kept("lengths", read)["lengths"]
 
-    def matching(self, name: Any, units: QuerySet[Unit]) -> NDArray[np.bool_]:
-        """Whether each unit is among these. `name` must say all that selects them."""
-
-        def read() -> Arrays:
-            return {"found": np.isin(self.unit_ids, numbers(units.values_list("pk"), 1)[0])}
-
-        return self.kept(["matching", name], read)["found"]
+    def holds(self, units: QuerySet[Unit]) -> NDArray[np.bool_]:
+        """Whether each unit is among these."""
+        return np.isin(self.unit_ids, numbers(units.values_list("pk"), 1)[0])
 
     def grouped(self, name: Any, fields: Sequence[str], names: Callable[..., Iterable[str]]) -> Groups:
         """By the groups that `names` gives for a unit's values of these fields."""

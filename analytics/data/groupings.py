@@ -11,6 +11,7 @@ from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
 
 from analytics.data import definitions, provinces
+from analytics.data.cache import Arrays
 from analytics.data.definitions import OTHERS, read_lines
 from analytics.data.frame import Frame
 from analytics.measures.groups import MISSING, Groups
@@ -51,12 +52,36 @@ class Grouping:
             return self.missing or _("Not given")
         return _("All others") if key == OTHERS else self.shown(key)
 
+    def key_named(self, name: str) -> str:
+        """For a group's key, its title, or another spelling of a province."""
+        keys = [key for (key,) in self.groups.keys]
+        spellings: list[Callable[[str], str]] = [
+            fold,
+            lambda key: fold(self.title_of(key)),
+            lambda key: key or "(missing)",
+        ]
+        for spelled in spellings:
+            if found := [key for key in keys if spelled(key) == fold(name)]:
+                return name if name in found else found[0]
+        place = (
+            provinces.province_named(name) if provinces.is_province(name) and self.name == "province" else ""
+        )
+        if found := [key for key in keys if place and provinces.province_named(key) == place]:
+            return found[0]
+        facts = {
+            "name": name,
+            "field": self.title,
+            "known": ", ".join(key or "(missing)" for key in keys[:50]),
+        }
+        raise Refusal(_("“%(field)s” has no group “%(name)s”. There are: %(known)s") % facts)
+
 
 def titled(what: str, *groupings: Grouping) -> str:
     """Our own names go into lower case, and users' stay as they are."""
     ours = {**FIELD_NAMES, **BUILT_IN}
     by = " × ".join(
-        each.title.lower() if each.title == str(ours.get(each.name)) else each.title for each in groupings
+        each.title.lower() if each.name in ours and each.title in map(str, ours.values()) else each.title
+        for each in groupings
     )
     return _("%(what)s by %(groups)s") % {"what": what, "groups": by} if by else what
 
@@ -214,10 +239,15 @@ def _topics(frame: Frame, saved: SavedGrouping) -> Groups:
             [saved.field, saved.lines], [saved.field], lambda v: topics_of(v) if v else [MISSING]
         )
     else:
-        bits = np.zeros(len(frame), dtype=np.int64)
-        for place, terms in enumerate(topics.values()):
-            bits += frame.matching(repr(terms), frame.units.filter(search.has_words(terms))) * (1 << place)
-        found, codes = np.unique(bits, return_inverse=True)
+
+        def read() -> Arrays:
+            bits = np.zeros(len(frame), dtype=np.int64)
+            for place, terms in enumerate(topics.values()):
+                bits += frame.holds(frame.units.filter(search.has_words(terms))) * (1 << place)
+            return dict(zip(("found", "codes"), np.unique(bits, return_inverse=True), strict=True))
+
+        stored = frame.kept(["topics", saved.lines], read)
+        found, codes = stored["found"], stored["codes"]
         names = [[name for place, name in enumerate(topics) if each >> place & 1] for each in found.tolist()]
         groups = Groups.of(codes, [own or [OTHERS] for own in names])
     return groups.regrouped(lambda name: [name], [*topics, OTHERS])
@@ -238,8 +268,7 @@ def _provinces(frame: Frame) -> Groups:
 
     def of_fields(written: str, *others: str) -> list[str]:
         province = provinces.province_of(written, *others)
-        is_its_name = written[:2] == province[:2] or written.isascii()
-        return [spellings.setdefault(province, written if written and is_its_name else province)]
+        return [spellings.setdefault(province, written if provinces.is_province(written) else province)]
 
     return frame.grouped("provinces", [field, "region", "level", "issuer"], of_fields)
 

@@ -16,7 +16,7 @@ from analytics.measures.variables import Kind, Labels, Rows, in_parts
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.paths import format_path
 from annotation.codebooks.scheme import Tree
-from annotation.coding.models import FinalAnswer
+from annotation.coding.models import FIRST, FinalAnswer, Item
 from modeling.labelled import Finals, question_of, read_finals
 from modeling.learners.task import Flags
 from modeling.models import ModelVersion
@@ -39,6 +39,16 @@ class Answers:
         self.kinds = looked_up(finals.unit_ids, finals.kinds, frame.unit_ids, len(finals.chosen))
         self.chosen, self.judged = (np.pad(each, [(0, 1), (0, 0)]) for each in (finals.chosen, finals.judged))
         self.blind = np.append(finals.blind, True)
+        # A new label that no answer has yet. A model could only guess it from its name.
+        standing = np.bincount(self.kinds, minlength=len(self.chosen))[:-1] > 0
+        is_used = finals.chosen[standing].any(axis=0) @ question_of(tree).within
+        self.pending = ~is_used & ~finals.judged[standing].all(axis=0)
+        # The parts of a split label are so far judged only where they cannot apply.
+        is_part = np.array([node.label.split_from_id is not None for node in tree.nodes])
+        recalled = Item.objects.filter(codebook=codebook, vacancies__gt=0, sending=FIRST)
+        if (is_part & ~is_used).any() and (not standing.all() or recalled.exists()):
+            self.pending |= is_part & ~is_used
+        self.judged[:, self.pending & is_part] = False
 
 
 class Labelling:
@@ -57,8 +67,14 @@ class Labelling:
         self.version: ModelVersion | None = model[0] if model and is_usable else None
         self._predictions: Predictions | None = model[1] if model and is_usable else None
         self._is_modelled = (
-            self._predictions.columns(tree) >= 0 if self._predictions else np.zeros(self.width, bool)
+            (self._predictions.columns(tree) >= 0) & ~answers.pending
+            if self._predictions
+            else np.zeros(self.width, bool)
         )
+
+    @property
+    def pending(self) -> Flags:
+        return np.asarray(self._answers.pending)
 
     @cached_property
     def names(self) -> list[str]:
@@ -105,6 +121,13 @@ class Labelling:
         """Whether each unit has an answer or a prediction."""
         return np.asarray(self.answered | self._has_prediction)
 
+    def covering(self, columns: Rows) -> Flags:
+        """Whether each unit has an answer or a prediction for each of these labels."""
+        sets = (own for each in self.alike() if len(own := np.intersect1d(each, columns)))
+        return np.asarray(
+            np.all([self.covered, *(self.known(own) | self.predicted(own) for own in sets)], axis=0)
+        )
+
     @cached_property
     def _has_prediction(self) -> Flags:
         if self._predictions is None or not self._is_modelled.any():
@@ -139,6 +162,7 @@ class Labelling:
         cells = [np.zeros((2, 0), dtype=np.intp)]
         for rows in in_parts(np.flatnonzero(~self.known()), self.width):
             predicted = self._predictions.values(self.tree, self._unit_ids[rows], "chosen")
+            predicted[:, self.pending] = False
             if self.answered[rows].any():
                 predicted &= ~self._answers.judged[self._kinds[rows]]
                 predicted[self.answered[rows] & (not self.question.multi_label)] = False

@@ -57,6 +57,12 @@ def province_named(place: str) -> str:
     return _province_of(locate([], region=place))
 
 
+def is_province(name: str) -> bool:
+    """And not a place within one."""
+    province, stem = province_named(name), re.sub("省$|自治区$|特别行政区$", "", name.strip())
+    return bool(province) and (name.isascii() or province == CENTRAL_GOVERNMENT or province.startswith(stem))
+
+
 def province_of(province: str, region: str, level: str, issuer: str) -> str:
     """From a unit's fields. A place that is no Chinese province, such as a country, stays as written."""
     if written := province or region:

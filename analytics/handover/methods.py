@@ -20,6 +20,7 @@ from annotation.codebooks.models import Codebook
 from annotation.coding.models import TESTS, Answer, FinalAnswer
 from annotation.corpus.models import Document, Edit
 from annotation.curation.counting import tally
+from modeling.learners.names import MIN_DOCUMENTS
 
 
 def methods(study: Study, codebook: Codebook, analyses: Collection[str]) -> Part:
@@ -136,7 +137,7 @@ def _coding(codebook: Codebook, labellings: list[Labelling]) -> Iterator[str]:
         facts = {"name": each.tree.dimension.name} | _commas(
             labelled=int(each.answered.sum()),
             answers=by[source.ANSWERS] + by[source.MAJORITY],
-            decided=by[source.REVIEWER] + by[source.MIXED],
+            decided=by[source.REVIEWER],
             imported=by[source.IMPORT],
         )
         yield (
@@ -146,6 +147,11 @@ def _coding(codebook: Codebook, labellings: list[Labelling]) -> Iterator[str]:
             )
             % facts
         )
+        if by[source.MIXED]:
+            yield (
+                _("The other %s were completed by coders, for labels that were added later.")
+                % f"{by[source.MIXED]:,}"
+            )
         yield Agreement(history, each.tree).report()["for_a_paper"] or _(
             "Agreement between coders was not measured, as too few units were coded independently by two."
         )
@@ -181,8 +187,8 @@ def _model(labellings: list[Labelling]) -> Iterator[str]:
         }
         yield (
             _(
-                "For “%(name)s”, on %(units)s randomly sampled units that were held out, micro F1 is "
-                "%(micro)s and macro F1 %(macro)s."
+                "For “%(name)s”, cross-validated on %(units)s units that are weighted to stand for the "
+                "corpus, micro F1 is %(micro)s and macro F1 %(macro)s."
             )
             if scores["from_sample"]
             else _(
@@ -193,20 +199,41 @@ def _model(labellings: list[Labelling]) -> Iterator[str]:
 
 
 def _estimator(study: Study, labellings: list[Labelling]) -> Iterator[str]:
-    known, drawn = np.all([each.known() for each in labellings], axis=0), study.lottery.design.drawn
-    if known.all():
+    if all(each.known().all() for each in labellings):
         yield _("Every unit has a final answer, so all shares are exact counts, and none rests on a model.")
         return
-    not_blind = drawn & known & ~np.all([each.blind for each in labellings], axis=0)
-    yield _(
-        "The random sample has %(size)s units, of which %(unresolved)s have no final answer yet and "
-        "%(not_blind)s were answered with a suggestion in view."
-    ) % _commas(size=int(drawn.sum()), unresolved=int((drawn & ~known).sum()), not_blind=int(not_blind.sum()))
-    if any(each.version for each in labellings):
+    design = study.lottery.design
+    drawn, census = design.drawn & (design.chance < 1), int((design.chance >= 1).sum())
+    if census:
+        yield (
+            _(
+                "%s units belong to parts of the corpus that were labelled in full, and are counted as they "
+                "are."
+            )
+            % f"{census:,}"
+        )
+    if drawn.sum() < correction.MIN_SAMPLED:
+        yield _(
+            "Too few units were drawn at random to correct any share. Those that are marked ≈ are "
+            "uncorrected, and have no interval."
+        )
+        return
+    yield _("A random sample of %s units was drawn.") % f"{drawn.sum():,}"
+    for each in labellings:
+        counts = _commas(unresolved=(drawn & ~each.answered).sum(), not_blind=(drawn & ~each.blind).sum())
+        yield _(
+            "For “%(name)s”, %(unresolved)s of them have no final answer yet, and %(not_blind)s were "
+            "answered with a suggestion in view."
+        ) % (counts | {"name": each.tree.dimension.name})
+    if any(each.version and each.version.is_restorable for each in labellings):
         yield _(
             "Shares marked as corrected are prediction-powered estimates (PPI++; Angelopoulos, Duchi and "
-            "Zrnic, 2023): the mean predicted probability, corrected by its error on the random sample. Each "
-            "unit was predicted by a model that had not learnt from its document."
+            "Zrnic, 2023): the mean predicted probability, corrected by its error on the random sample."
+        )
+        yield (
+            _("Each unit was predicted by a model that had not learnt from its document.")
+            if study.document_count >= MIN_DOCUMENTS
+            else _("Each unit was predicted by a model that had not learnt from it.")
         )
     yield (
         _(
@@ -214,7 +241,8 @@ def _estimator(study: Study, labellings: list[Labelling]) -> Iterator[str]:
             "other way are not treated as a sample. Intervals are 95%% score intervals with a "
             "finite-population correction, by the delta method for ratios and by Newcombe's method for "
             "differences. With an effective sample of under %d units, a share has no interval and is marked "
-            "≈. A fully labelled group is exact."
+            "≈, unless so few units lack an answer that its certain limits, 10 points apart at most, serve "
+            "as one. A fully labelled group is exact."
         )
         % correction.MIN_EFFECTIVE
     )
@@ -229,7 +257,8 @@ def _other_analyses(analyses: Collection[str]) -> Iterator[str]:
     if "priorities" in analyses:
         yield _(
             "The index is α P + β S, where P is a label's frequency, and S the part of the other labels that "
-            "it is linked with. The note under its table gives the settings."
+            "it is linked with. In the scaled variant, each is divided by its largest value. The note under "
+            "its table gives the variant's rule and the weights."
         )
     if "themes" in analyses:
         yield _(

@@ -10,7 +10,7 @@ from analytics.analyses.result import Cell, Record, Table
 from analytics.charts.look import Drawing, text_width
 from policyhub.core.downloads import Rows
 
-PAGE_WIDTH = 640  # in the pixels of `text_width`
+PAGE_WIDTH = 540  # in the pixels of `text_width`
 PRINTED_ROWS = 2000  # of an appendix; the workbook has all
 
 
@@ -75,6 +75,6 @@ def in_blocks(table: Table) -> Iterator[Table]:
 def _width(column: tuple[Cell, ...]) -> float:
     """Headings and long texts wrap."""
     head, *cells = (max(text_width(cell.text), text_width(cell.detail)) for cell in column)
-    return 12 + max(
+    return 16 + max(
         min(head, 60), min(max(cells, default=0), 180 if column[1:] and len(column[1].text) > 20 else 110)
     )

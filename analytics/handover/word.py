@@ -15,7 +15,7 @@ from docx.shared import Cm, Pt, RGBColor
 
 from analytics.analyses.result import Cell, Table
 from analytics.charts.look import printable, text_width
-from analytics.handover.paper import Paper, in_blocks
+from analytics.handover.paper import PAGE_WIDTH, Paper, in_blocks
 
 TEXT_WIDTH, TEXT_HEIGHT = Cm(16.6), Cm(21)
 SMALL, TABLE = "Table Text", "Three-line Table"
@@ -104,6 +104,8 @@ def _add_table(document: Any, table: Table) -> None:
         )
         for column in columns
     ]
+    if sum(widths) > PAGE_WIDTH:  # a name can wrap, and a number cannot
+        widths[0] = min(widths[0], 150)
     for column, width in zip(made.columns, widths, strict=True):
         column.width = round(TEXT_WIDTH * width / sum(widths))
     style = document.styles[SMALL].style_id

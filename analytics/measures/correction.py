@@ -18,6 +18,7 @@ MIN_EFFECTIVE = 20
 MIN_SAMPLED = 10
 MIN_FREEDOM = 5
 MAX_UNRESOLVED = 0.25
+MAX_UNPREDICTED = 0.002
 
 Table = NDArray[np.float64]  # [group, column]
 
@@ -38,7 +39,9 @@ class Correction:
     is_valid: Flags
 
 
-def correct(variable: Variable, members: sparse.csr_array, design: Design, known: Flags) -> Correction:
+def correct(
+    variable: Variable, members: sparse.csr_array, design: Design, known: Flags, predicted: Flags
+) -> Correction:
     """Answers outside the sample take no part, unless their whole draw is labelled."""
     certain = known & (design.chance >= 1)
     sample = _Sample(variable, members, design, known, ~certain)
@@ -47,6 +50,7 @@ def correct(variable: Variable, members: sparse.csr_array, design: Design, known
         _by_group(members, (design.drawn & ~known) / design.chance),
         _by_group(members, design.drawn / design.chance),
     )
+    unresolved = (unresolved + lagging(members, design, known)).clip(max=1)
     effective = quotient(units**2, rest**2 * sample.factor)
     may_do = (sample.size >= MIN_SAMPLED) & (effective >= MIN_EFFECTIVE) & (unresolved <= MAX_UNRESOLVED)
     if not may_do.any():
@@ -54,19 +58,42 @@ def correct(variable: Variable, members: sparse.csr_array, design: Design, known
         return Correction(nothing, nothing, nothing, nothing, nothing > 0)
 
     counted = variable.summed("answers", members, certain)
-    predicted = variable.summed("crossed", members, ~certain & (members @ may_do[:, 0] > 0))
+    # The zeros of units that wait for their predictions would pull every share down.
+    relies = may_do & (_by_group(members, ~certain & ~predicted) <= MAX_UNPREDICTED * units)
+    expected = variable.summed("crossed", members, ~certain & (members @ relies[:, 0] > 0))
     y, x, f, g = sample.means
-    reliance = sample.reliance()
+    reliance = sample.reliance() * relies
     gaps = y - reliance * f, x - reliance * g
-    part, whole = (a + reliance * b + rest * gap for a, b, gap in zip(counted, predicted, gaps, strict=True))
+    part, whole = (a + reliance * b + rest * gap for a, b, gap in zip(counted, expected, gaps, strict=True))
     share = quotient(part, whole).clip(0, 1)
     density = quotient(whole, units).clip(0, 1)  # the part of the units that bear on the share
     below, above = (quotient(each * rest, whole) for each in sample.margins(reliance, share, density))
-    # The interval holds whatever the unresolved units of the sample turn out to be.
+    # The interval holds whatever the units that the sample cannot speak for turn out to be.
     low = (share - below).clip(0, 1) * (1 - unresolved)
     high = (share + above).clip(0, 1) * (1 - unresolved) + unresolved
     is_valid = may_do & (effective * density >= MIN_EFFECTIVE) & (sample.size * density >= MIN_SAMPLED)
     return Correction(part, whole, low, high, is_valid)
+
+
+def lagging(members: sparse.csr_array, design: Design, known: Flags) -> Table:
+    """The part of each group that the sample has not caught up with, such as a later import.
+
+    These are the units with the lowest chances, as far as they have under half the group's, and fewer sampled
+    ones than an interval needs. Each of those takes its part off.
+    """
+    rest = ~(known & (design.chance >= 1))
+    levels = (-2 * np.log2(design.chance)).astype(np.intp)
+    if not rest.any() or np.ptp(levels[rest]) == 0:
+        return np.zeros((members.shape[1], 1))
+    (rows, groups), count = members.nonzero(), levels.max() + 1
+    cells = groups * count + (count - 1 - levels[rows])
+    units, expected, sampled = (
+        np.bincount(cells, (each * rest)[rows], members.shape[1] * count).reshape(-1, count).cumsum(axis=1)
+        for each in (1, design.chance, design.drawn & known)
+    )
+    lags = 2 * quotient(expected, units) < quotient(expected[:, -1:], units[:, -1:])
+    unseen = (lags * units * (1 - sampled / MIN_SAMPLED)).max(axis=1, keepdims=True).clip(0)
+    return quotient(unseen, _by_group(members, np.ones(len(known))))
 
 
 def quotient(above: NDArray, below: NDArray, empty: float = 0) -> Table:

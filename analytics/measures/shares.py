@@ -28,6 +28,7 @@ class Shares:
     labelled: NDArray[np.int64]  # units
     predicted: NDArray[np.int64]  # units with no answer, but a prediction
     sampled: NDArray[np.int64]  # labelled units of the random sample
+    least: Table  # that the final answers allow
 
     @staticmethod
     def side_by_side(parts: Sequence["Shares"], order: NDArray[np.intp]) -> "Shares":
@@ -45,7 +46,10 @@ def estimate(
         np.broadcast_to(np.asarray(members.T @ each.astype(float))[:, None].astype(np.int64), shape)
         for each in (known, ~known, predicted & ~known, design.drawn & known)
     )
-    counted, fixed = variable.summed("answers", members, known), correct(variable, members, design, known)
+    counted, fixed = (
+        variable.summed("answers", members, known),
+        correct(variable, members, design, known, predicted),
+    )
     # However the answered units were chosen, the others can move the share no further than this.
     free = unlabelled * variable.most
     least, most = (quotient(counted.part + more, counted.whole + free, np.nan) for more in (0, free))
@@ -70,7 +74,7 @@ def estimate(
             np.where(is_narrower, np.minimum(fixed.high, most), most),
         )
     )
-    return _moved(Shares(share, low, high, whole, basis, labelled, guessed, sampled), share)
+    return _moved(Shares(share, low, high, whole, basis, labelled, guessed, sampled, least), share)
 
 
 def reconciled(shares: Shares, question: Question, is_additive: bool, is_complete: bool) -> Shares:
@@ -82,9 +86,11 @@ def reconciled(shares: Shares, question: Question, is_additive: bool, is_complet
     rows = (shares.basis == CORRECTED).all(axis=1)
     share, own = shares.share.copy(), shares.share[rows]
     if is_additive:
-        own = question.answers(own.astype(np.float32))[:, :-1] * (question.leaves | question.choosable)
-        total = own.sum(axis=1, keepdims=True, dtype=float)
-        share[rows] = quotient(own, total if is_complete else total.clip(1)) @ question.within
+        may_stand = question.leaves | question.choosable
+        own, least = (question.answers(each)[:, :-1] * may_stand for each in (own, shares.least[rows]))
+        above, room = (own - least).clip(0), (1 - least.sum(axis=1, keepdims=True)).clip(0)
+        scale = quotient(room, above.sum(axis=1, keepdims=True))
+        share[rows] = (least + above * (scale if is_complete else scale.clip(max=1))) @ question.within
     else:
         for parent in np.flatnonzero(~question.leaves):
             share[rows, parent] = own[:, question.within[:, parent]].max(axis=1)

@@ -107,6 +107,7 @@ def controls(request: HttpRequest, member: Member, view: "View") -> dict[str, An
 
 def _results(request: HttpRequest, member: Member, analysis: "Analysis") -> dict[str, Any]:
     from analytics.analyses.asking import FILTERS
+    from analytics.analyses.thinness import within_reach
     from analytics.charts.look import Look
     from analytics.markup import table_html
 
@@ -130,7 +131,8 @@ def _results(request: HttpRequest, member: Member, analysis: "Analysis") -> dict
         "languages": settings.LANGUAGES,
         "thin": [(each, link(each.link)) for each in thin[:THIN_SHOWN]],
         "thin_count": len(thin),
-        "more": analysis.units_wanted(thin),
+        "more": analysis.units_wanted(within_reach(thin)),
+        "mended": len(within_reach(thin)),
         "can_sample": analysis.is_sampled(),
         "topping_up": codebook and sample.topping_up(codebook).count(),
     }
@@ -149,7 +151,9 @@ def _download(member: Member, name: str, analysis: "Analysis", query: QueryDict)
             charts = {str(place): chart for place, chart in enumerate(analysis.display().charts)}
             if (chart := charts.get(query.get("chart", "0"))) is None:
                 raise Http404
-            return download(called, format, [chart.draw(Look(grey=bool(query.get("grey")))).file(format)])
+            return download(
+                called, format, [chart.draw(Look(grey=bool(query.get("grey")))).file(format, chart.note)]
+            )
         whole, table = type(analysis)(analysis.snapshot, query), query.get("table", "")
         tables = {"": ("", whole.records), **whole.further_tables()}
         if format not in FORMATS or table not in tables:
@@ -173,10 +177,14 @@ def top_up(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResp
         return back
     analysis = analysis_named(name)(snapshot_of(member, codebook), request.GET, for_reading=True)
     try:
+        if not analysis.is_sampled():
+            return back
         if "count" in request.POST:
-            wanted = [thinness.enlarged(analysis.study, analysis.labelling.known(), request.POST["count"])]
+            wanted = [thinness.enlarged(analysis.study, analysis.labelling.answered, request.POST["count"])]
+        elif "group" in request.POST:
+            wanted = [each for each in analysis.thin() if each.name == request.POST["group"]]
         else:
-            wanted = [each for each in analysis.thin() if request.POST.get("group") in (None, each.name)]
+            wanted = thinness.within_reach(analysis.thin())
         count = analysis.units_wanted(wanted)
         thinness.top_up(codebook, analysis.study, wanted)
         messages.success(

@@ -90,7 +90,7 @@ class GroupingForm(forms.ModelForm):
             self.cleaned_data["field"] = "province"
         if lines := self.cleaned_data.get("lines"):
             try:
-                definitions.check(self.instance.kind, lines)
+                definitions.check(self.instance.kind, self.cleaned_data.get("field", ""), lines)
             except Refusal as refusal:
                 self.add_error("lines", str(refusal))
 

@@ -20,7 +20,14 @@ def top_up(codebook: Codebook, goals: Iterable[tuple[float, Sequence[int]]]) -> 
     """
     with writing():
         sample.hold_frontiers(codebook)
+    everything = Item.objects.of(codebook).count()
     for goal, item_ids in goals:
+        if len(item_ids) == everything:  # no item need move
+            with writing():
+                Queue.objects.filter(pk=codebook.pk).update(top_ups=F("top_ups") + 1)
+                codebook.draws.filter(ready=True, goal__lt=goal).update(goal=goal)
+                sample.waiting_in_random_order(codebook).filter(random_key__lt=goal).update(tops_up=True)
+            continue
         made: dict[float, int] = {}  # draws, by their frontier
         for chunk in chunks(item_ids, AT_ONCE):
             with writing():

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 
 DEFAULT_ENCODER = "ibm-granite/granite-embedding-107m-multilingual"
 NO_ENCODER = "none"
+MIN_DOCUMENTS = 5  # with fewer, texts are held out in place of documents
 MAX_CHARACTERS = 5_000  # read of each text, so that one long document cannot hold up the loop
 
 STRATEGIES = DEFAULT, UNCERTAINTY, DIVERSE, RARE, RANDOM = (

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from modeling.learners.evidence import Evidence, Likeness
 from modeling.learners.features import Points
 from modeling.learners.head import Head
+from modeling.learners.names import MIN_DOCUMENTS
 from modeling.learners.ridge import SHARD_SIZE, Ridge, fit_ridge, scores_of
 from modeling.learners.task import Flags, Prediction, Scores, Task
 
 FOLDS = 5
 CROSS_FOLDS = 10
-MIN_DOCUMENTS = 5
 REFERENCE_UNITS = 1500  # so many stand for the corpus; examples count among them
 
 

@@ -16,6 +16,7 @@ from analytics.analyses import analysis_named
 from analytics.analyses.asking import FILTERS
 from analytics.analyses.base import Analysis
 from analytics.analyses.result import as_rows
+from analytics.analyses.shares import BETWEEN_KEYS, group_name
 from analytics.analyses.themes import ThemeUnits
 from analytics.charts.look import Look
 from analytics.data.frame import Frame
@@ -100,20 +101,28 @@ def _analysis(snapshot: Snapshot, name: str, options: dict[str, Any], for_readin
     if codebook and name != "corpus":
         options |= _ids(codebook, name, options)
     if "compare" in options:
-        options["one"], options["other"] = options.pop("compare")
+        by = [grouping(snapshot.frame, options[each]) for each in ("by", "then") if each in options]
+        for setting, written in zip(("one", "other"), options.pop("compare"), strict=True):
+            if len(parts := written.split(BETWEEN_KEYS, len(by) - 1)) != len(by):
+                raise Refusal("--compare takes two groups of --by; with --then, each as “A × B”.")
+            options[setting] = group_name(
+                tuple(each.key_named(part) for each, part in zip(by, parts, strict=True))
+            )
     for pair in options.pop("within", ()):
         field, equals, group = pair.partition("=")
-        known = [key for (key,) in grouping(snapshot.frame, field).groups.keys] if equals else []
-        if (key := next((each for each in known if fold(each) == fold(group)), None)) is None:
-            raise Refusal(f"Write --in FIELD=GROUP. “{field}” has these groups: {', '.join(known[:50])}")
-        query.update({"of": field, "is": key})
+        if not equals:
+            raise Refusal("Write --in FIELD=GROUP, such as year=2020.")
+        query.update({"of": field, "is": grouping(snapshot.frame, field).key_named(group or "(missing)")})
     count, apart = options.pop("themes", None), options.pop("apart", False)
     for option, value in options.items():
         query.setlist(option, list(map(str, value if isinstance(value, list) else [value])))
     if codebook and name == "themes":
         run_with_progress(job := jobs.request_themes(codebook, query.urlencode(), count, apart, send=False))
         query = QueryDict(f"run={ThemeRun.objects.get(job=job).pk}")
-    return kind(snapshot, query, for_reading)
+    view = kind(snapshot, query, for_reading)
+    if "one" in query and "differences" not in view.further_tables():
+        raise Refusal("--compare takes two different groups that both have units in this view.")
+    return view
 
 
 def _refuse_others(analysis: str, options: dict[str, Any], taken: Sequence[str]) -> None:
@@ -163,7 +172,7 @@ def _write(view: Analysis, table: str | None, out: Path, format: str, look: Look
     if format not in CHARTS:
         chunks = table_chunks(format, as_rows(_records(view, table)))
     elif charts := view.display().charts:
-        chunks = iter([charts[0].draw(look).file(format)])
+        chunks = iter([charts[0].draw(look).file(format, charts[0].note)])
     else:
         raise Refusal("This view has no chart.")
     with replacing(out) as stream:

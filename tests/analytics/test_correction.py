@@ -169,3 +169,23 @@ def test_working_in_parts_changes_nothing(monkeypatch):
     assert np.array([estimated(*asked).low, estimated(*asked).share]) == pytest.approx(
         np.array([whole.low, whole.share]), abs=1e-5
     )
+
+
+@pytest.mark.parametrize("sampled", [0, 3])
+def test_the_interval_allows_for_a_later_import_that_is_unlike_the_rest(sampled):
+    truth, later = np.arange(2300) % 10 == 0, ~first(2000, 2300)
+    truth |= later & (np.arange(2300) >= 2000 + sampled)  # and those that were sampled happen not to show it
+    drawn = first(300, 2300) | (later & first(2000 + sampled, 2300))
+    found = estimated(labels(truth), np.where(later, (sampled + 1) / 300, 0.15), drawn)
+    assert found.basis.item() == "corrected" and found.low.item() < truth.mean() < found.high.item()
+
+
+def test_units_that_wait_for_their_predictions_do_not_pull_a_share_down():
+    truth, later = np.arange(2300) % 5 < 3, ~first(2000, 2300)
+    design, members = (
+        Design(np.where(later, 1 / 300, 0.15), first(300, 2300)),
+        one_each(np.zeros(2300, int), 1),
+    )
+    assert estimate(
+        labels(truth, truth * ~later), members, design, design.drawn, ~later
+    ).share.item() == pytest.approx(0.6)

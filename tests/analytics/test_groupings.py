@@ -120,7 +120,7 @@ def test_a_period_as_people_type_it(written):
 )
 def test_a_faulty_line_is_named(lines, cause):
     with pytest.raises(Refusal, match=cause):
-        definitions.check("periods", lines)
+        definitions.check("periods", "", lines)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
@@ -170,3 +170,18 @@ def test_crossed_groups_are_the_intersections(seed):
     assert {key: crossed.rows(n).tolist() for n, key in enumerate(crossed.keys)} == {
         k: v for k, v in expected.items() if v
     }
+
+
+@pytest.mark.parametrize("place", ["广州市", "武汉", "吉林市"])
+def test_a_city_does_not_stand_for_its_province_in_a_group(place):
+    definitions.check("groups", "province", "a: 吉林, 北京市, 广西, 内蒙古, 新疆自治区, Tibet, 中央")
+    with pytest.raises(Refusal, match="is no province"):
+        definitions.check("groups", "province", f"a: {place}")
+
+
+def test_a_group_is_found_by_any_of_its_names(project):
+    load_column(project, "region", ["湖北省", ""])
+    [places] = analysis(project, "shares", by="province").groupings
+    assert [places.key_named(name) for name in ("hubei", "湖北", "No region")] == ["湖北省", "湖北省", ""]
+    with pytest.raises(Refusal, match="no group “武汉”"):
+        places.key_named("武汉")

@@ -187,7 +187,7 @@ def uneven(project, client, cast):
 
 def test_the_button_queues_what_a_thin_group_needs_and_then_it_has_an_interval(project, client, cast, uneven):
     assert shares(project, "low", "more_needed", by="side")["west", "A"] == (None, 24)
-    assert "would mend that: 24." in client.get(REPORT + "?by=side").text
+    assert "would mend 1 of them: 24." in client.get(REPORT + "?by=side").text
     for _twice in range(2):
         client.post(REPORT + "top-up/?by=side", {"analysis": "shares"})
     assert sample.topping_up(uneven).count() == 24

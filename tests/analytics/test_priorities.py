@@ -143,3 +143,8 @@ def test_real_figures_match_a_plain_count(project):
         for name in alone
     }
     assert {row["label"]: row["pei"] for row in rows(project, "priorities")} == pytest.approx(expected)
+
+
+def test_parents_chosen_alone_are_said_to_be_left_out(project):
+    load(project, "text,labels\na,S > fund\nb,S\nc,D")
+    assert "counts for no label under it: 1." in analysis(project, "priorities", True).display().notes[0]

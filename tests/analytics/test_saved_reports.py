@@ -42,7 +42,7 @@ def test_the_three_files_hold_the_projects_figures_and_never_change(project, man
             "has 40 documents",
             "120 units of analysis",
             "70 units have a final answer",
-            "sample has 70 units",
+            "random sample of 70 units",
             "PPI++",
             "macro F1",
             "Appendix: Coding table",

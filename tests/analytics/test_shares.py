@@ -9,11 +9,12 @@ from annotation.codebooks import editing
 from annotation.codebooks.scheme import scheme_of
 from annotation.corpus import metadata
 from annotation.curation import counting
+from modeling.models import Loop
 from policyhub.core.errors import Refusal
 from tests.analytics.asking import analysis, label_id, rows, shares, sizes
 from tests.modeling.made_up import WORDS, sentence
 from tests.running import SHARED
-from tests.steps import answer_next, codebook_of, load, needs_shared, table, train
+from tests.steps import answer_next, codebook_of, load, needs_shared, run_waiting_jobs, table, train
 
 UNITS = """text,labels,date,Kind,document
 a,S > fund|S > talent,2020-05-01,plan,one
@@ -228,3 +229,38 @@ def test_real_shares_match_a_plain_count(project, monkeypatch):
     found = shares(project, by="year")
     assert len(found) == 30 * len(units)
     assert found == {key: carrying[key] / units[key[0]] for key in found}
+
+
+def test_a_new_label_is_left_out_until_it_is_used_and_then_counts_where_it_was_judged(project, cast):
+    load(
+        project,
+        "text,labels,document\n" + "".join(f"t{n},{'A|B' if n % 2 else 'A'},{n // 2}\n" for n in range(20)),
+    )
+    editing.add_labels(codebook_of(project).dimensions.get(), cast.manager, [("C",)])
+    run_waiting_jobs()
+    train(project)
+    assert shares(project, "share", "basis")[None, "C"] == (None, "unknown")
+    assert shares(project, measure="mentions") == {(None, "A"): 2 / 3, (None, "B"): 1 / 3}
+    assert [row["label"] for row in rows(project, "priorities")] == ["A", "B"]
+    assert "Too new to count" in " ".join(analysis(project, "shares", True).display().notes)
+
+    Loop.objects.update(live=None)
+    answer_next(codebook_of(project), cast.ann, "A", "C")
+    assert shares(project)[None, "C"] == shares(project, measure="documents")[None, "C"] == 1
+    assert [row["share"] for row in rows(project, "heat") if row["label"] == "C"] == [1]
+    assert {row["units"] for row in rows(project, "priorities")} == {1}
+
+
+def test_no_share_falls_below_what_the_answers_already_show(project):
+    header, listed = (
+        ["id", "text", "labels"],
+        [[f"u{n}", f"t{n}", "AB"[n % 2] if n < 380 else "C"] for n in range(400)],
+    )
+    load(
+        project,
+        table([header, *([*row[:2], row[2] * (n < 60)] for n, row in enumerate(listed))]),
+        random_sample=True,
+    )
+    load(project, table([header, *listed[380:]]))
+    found = shares(project)
+    assert found[None, "C"] >= 20 / 400 - 1e-9 and sum(found.values()) == pytest.approx(1)

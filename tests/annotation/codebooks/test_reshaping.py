@@ -119,7 +119,11 @@ def test_an_answer_given_while_a_label_was_retired_did_not_judge_it(project, cas
 def test_a_split_sends_back_the_units_with_the_label_alone(labelled, cast, fate, meanwhile, part, after):
     reshaping.split(label(labelled, "P > a"), cast.manager, ["x", "y"], fate)
     assert outline(labelled)[1:-3] == after
-    assert (finals(labelled)[0], waiting(labelled), shares(labelled)[part][1]) == (meanwhile, ["0", "1"], 3)
+    assert (finals(labelled)[0], waiting(labelled), shares(labelled)[part][0]) == (
+        meanwhile,
+        ["0", "1"],
+        None,
+    )
     assert trained_labels(labelled) == set(tree_of(labelled).position)
     answer_next(settled(labelled), cast.ann, part)
     answer_next(settled(labelled), cast.ann, part, "P > b")
