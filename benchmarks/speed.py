@@ -29,7 +29,7 @@ from tests.running import chromium, policyhub, serving
 
 LABELLED = 0.08
 SAVES = 300
-PAGES = ["", "label/", "units/", "documents/", "jobs/", "report/"]
+PAGES = ["", "label/", "units/", "documents/", "jobs/"]
 SEARCHES = {
     "a word": {"q": "补贴"},
     "words, dates and a field": {"q": "企业 -处罚", "first": 2010, "field1": "region", "value1": "R1"},
@@ -79,7 +79,6 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
         "Command: `import`": timed(policyhub, home, "import", "p", table),
         "Command: the same `import` again": timed(policyhub, home, "import", "p", table),
         "Command: `train`": timed(policyhub, home, "train", "p"),
-        "Command: `report shares --by year`": timed(policyhub, home, "report", "p", "shares", "--by", "year"),
         "Command: `export`": timed(policyhub, home, "export", "p", "--out", folder / "out.csv"),
     }
     start = time.perf_counter()

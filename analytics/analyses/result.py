@@ -46,6 +46,13 @@ class Display:
     charts: list[Chart] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
 
+    def chart_file(self, place: int, look: Look, format: str) -> bytes:
+        """It leaves without its page, so it carries the warning."""
+        chart = self.charts[place]
+        return chart.draw(look).file(
+            format, " ".join([chart.note, *self.notes * self.is_uncorrected]).strip()
+        )
+
 
 def as_rows(records: Iterable[Record]) -> Rows:
     """For a table to download. Lists in cells are joined."""

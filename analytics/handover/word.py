@@ -93,17 +93,7 @@ def _add_table(document: Any, table: Table) -> None:
     made = document.add_table(0, len(table.header), TABLE)
     made.autofit = False
     columns = zip(table.header, *table.rows[:200], strict=True)
-    widths = [
-        14
-        + min(
-            260,
-            max(
-                max(text_width(cell.text), text_width(cell.detail)) * (1 if row else 0.6)
-                for row, cell in enumerate(column)
-            ),
-        )
-        for column in columns
-    ]
+    widths = [_width(head, cells) for head, *cells in columns]
     if sum(widths) > PAGE_WIDTH:  # a name can wrap, and a number cannot
         widths[0] = min(widths[0], 150)
     for column, width in zip(made.columns, widths, strict=True):
@@ -118,6 +108,15 @@ def _add_table(document: Any, table: Table) -> None:
     header._tr.get_or_add_trPr().append(parse_xml(f"<w:tblHeader {nsdecls('w')}/>"))  # repeated on each page
     for target in header.cells:
         target._tc.get_or_add_tcPr().append(parse_xml(_HEADER_RULE))
+
+
+def _width(head: Cell, cells: list[Cell]) -> float:
+    """A heading may wrap between its words."""
+    words = f"{head.text} {head.detail}".split()
+    needed = [0.6 * text_width(head.text), *(min(80, text_width(word)) for word in words)]
+    return 18 + min(
+        260, max([*needed, *(text_width(text) for cell in cells for text in (cell.text, cell.detail))])
+    )
 
 
 def _fill(paragraph: Any, cell: Cell, style: str, is_number: bool) -> None:

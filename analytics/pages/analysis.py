@@ -148,11 +148,11 @@ def _download(member: Member, name: str, analysis: "Analysis", query: QueryDict)
     called = f"{member.project.name}-{name}"
     with translation.override(language):
         if format in ("svg", "png"):
-            charts = {str(place): chart for place, chart in enumerate(analysis.display().charts)}
-            if (chart := charts.get(query.get("chart", "0"))) is None:
+            display, place = analysis.display(), query.get("chart", "0")
+            if place not in map(str, range(len(display.charts))):
                 raise Http404
             return download(
-                called, format, [chart.draw(Look(grey=bool(query.get("grey")))).file(format, chart.note)]
+                called, format, [display.chart_file(int(place), Look(bool(query.get("grey"))), format)]
             )
         whole, table = type(analysis)(analysis.snapshot, query), query.get("table", "")
         tables = {"": ("", whole.records), **whole.further_tables()}

@@ -171,8 +171,8 @@ def _records(view: Analysis, table: str | None) -> Any:
 def _write(view: Analysis, table: str | None, out: Path, format: str, look: Look) -> None:
     if format not in CHARTS:
         chunks = table_chunks(format, as_rows(_records(view, table)))
-    elif charts := view.display().charts:
-        chunks = iter([charts[0].draw(look).file(format, charts[0].note)])
+    elif (display := view.display()).charts:
+        chunks = iter([display.chart_file(0, look, format)])
     else:
         raise Refusal("This view has no chart.")
     with replacing(out) as stream:
