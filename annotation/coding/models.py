@@ -100,8 +100,8 @@ class Item(models.Model):
             ),
             models.Index(fields=["codebook"], condition=models.Q(is_check=True), name="item_check"),
             models.Index(
-                fields=["codebook", "tops_up", "random_key"],
-                condition=models.Q(tops_up=True),
+                fields=["codebook", "random_key"],
+                condition=models.Q(tops_up=True) & ~models.Q(vacancies=0),
                 name="item_top_up",
             ),
         ]

@@ -14,7 +14,16 @@ from policyhub.core.errors import Refusal
 from tests.analytics.asking import analysis, label_id, rows, shares, sizes
 from tests.modeling.made_up import WORDS, sentence
 from tests.running import SHARED
-from tests.steps import answer_next, codebook_of, load, needs_shared, run_waiting_jobs, table, train
+from tests.steps import (
+    answer_next,
+    codebook_of,
+    load,
+    needs_shared,
+    run_waiting_jobs,
+    table,
+    train,
+    write_codebook,
+)
 
 UNITS = """text,labels,date,Kind,document
 a,S > fund|S > talent,2020-05-01,plan,one
@@ -264,3 +273,16 @@ def test_no_share_falls_below_what_the_answers_already_show(project):
     load(project, table([header, *listed[380:]]))
     found = shares(project)
     assert found[None, "C"] >= 20 / 400 - 1e-9 and sum(found.values()) == pytest.approx(1)
+
+
+def test_a_codebook_of_whole_documents_counts_each_once(project, cast):
+    load(project, "text,document,date\na,1,2020\nb,1,2020\nc,1,2020\nd,2,2020")
+    codebook = write_codebook(project, cast.manager, "A\nB", scope="documents")
+    for label in "AB":
+        answer_next(codebook, cast.ann, label)
+    for measure in "units", "documents":
+        assert shares(project, "share", "units", "basis", by="year", measure=measure)["2020", "A"] == (
+            0.5,
+            2,
+            "exact",
+        )
