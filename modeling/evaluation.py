@@ -24,7 +24,7 @@ def evaluate(
     codebook: Codebook, reading: Reading, training: Training, sampled: scoring.Weights
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """On the random sample, each draw weighted; until that is large enough, on all final answers."""
-    covers_corpus = sample.summarise(codebook).uncovered <= MAX_UNCOVERED * len(reading.reader.corpus)
+    covers_corpus = sample.uncovered(codebook) <= MAX_UNCOVERED * len(reading.reader.corpus)
     tasks = reading.lesson.tasks
     from_sample = [
         covers_corpus and scoring.effective_size(sampled * t.answered) >= MIN_SAMPLE for t in tasks

@@ -11,7 +11,7 @@ from annotation.codebooks import editing
 from annotation.codebooks.lookup import find_codebook, units_of
 from annotation.codebooks.paths import parse_outline
 from annotation.codebooks.scheme import scheme_of
-from annotation.coding import answers, queue
+from annotation.coding import answers, queue, sample
 from annotation.exchange import batches
 from annotation.exchange.answer_export import AnswerTable
 from annotation.exchange.importing import request_import
@@ -83,6 +83,13 @@ def answer_next(codebook, user, *names):
     lease = take_next(codebook, user)
     submit(codebook, user, lease.item_id, choice(codebook, *names))
     return lease
+
+
+def sample_counts(codebook):
+    """Its units; those that are unresolved; and those answered with a suggestion in view."""
+    items = sample.members(codebook)
+    resolved, suggested = items.filter(state="final", vacancies=0), items.filter(finals__blind=False)
+    return items.count(), items.count() - resolved.count(), suggested.distinct().count()
 
 
 def train(project, seed=0):

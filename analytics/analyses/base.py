@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from analytics.analyses.asking import Asked
 from analytics.analyses.result import Cell, Display, Further, Link, Record
-from analytics.analyses.thinness import Thin, newness_notes
+from analytics.analyses.thinness import Thin, exact_note, newness_notes
 from analytics.data.groupings import Grouping, grouping
 from analytics.data.labelling import Labelling
 from analytics.data.study import Snapshot, Study
@@ -30,6 +30,17 @@ class Empty(Refusal):
     def __init__(self, message: str, page: str = "") -> None:
         super().__init__(message)
         self.page = page
+
+    @classmethod
+    def of_answers(cls) -> "Empty":
+        return cls(
+            _("There is nothing to count yet. Figures appear with the first final answers."), "workbench"
+        )
+
+
+def too_many_groups(groupings: Sequence[Grouping], count: int) -> Refusal:
+    facts = {"field": " × ".join(each.title for each in groupings), "count": count}
+    return Refusal(_("“%(field)s” has too many values to group by: %(count)d.") % facts)
 
 
 class View:
@@ -71,16 +82,12 @@ class View:
         if not len(
             columns := np.flatnonzero(level & ~self.asked.left_out(labelling.tree) & ~labelling.pending)
         ):
-            raise Empty(
-                _("There is nothing to count yet. Figures appear with the first final answers."), "workbench"
-            )
+            raise Empty.of_answers()
         return columns
 
     def require_labels(self, labelling: Labelling) -> None:
         if not labelling.covered.any():
-            raise Empty(
-                _("There is nothing to count yet. Figures appear with the first final answers."), "workbench"
-            )
+            raise Empty.of_answers()
 
     @cached_property
     def groupings(self) -> list[Grouping]:
@@ -93,8 +100,7 @@ class View:
         if self.for_reading:
             return groups.largest(min(max(SHOWN_CELLS // columns, SHOWN_GROUPS[0]), SHOWN_GROUPS[1]))
         if len(groups.keys) * columns > MAX_CELLS or len(groups.keys) > most:
-            facts = {"field": " × ".join(each.title for each in self.groupings), "count": len(groups.keys)}
-            raise Refusal(_("“%(field)s” has too many values to group by: %(count)d.") % facts)
+            raise too_many_groups(self.groupings, len(groups.keys))
         return groups
 
     def group_notes(self, groups: Groups) -> str:
@@ -191,7 +197,7 @@ def uncorrected_note(labelling: Labelling, columns: Rows) -> tuple[str, bool]:
     )
     facts = {"units": f"{units:,}", "labelled": f"{labelled:,}", "left": f"{units - covered:,}"}
     if labelled == units:
-        notes = [_("Exact: all %s units have a final answer.") % f"{units:,}"]
+        notes = [exact_note(units)]
     elif labelling.version is None:
         note = _(
             "Uncorrected: there is no model, so these figures describe the labelled units alone "

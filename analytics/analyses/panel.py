@@ -4,14 +4,11 @@ from collections.abc import Iterator
 from itertools import product
 from typing import TYPE_CHECKING
 
-from django.utils.translation import gettext as _
-
-from analytics.analyses.base import MAX_CELLS
+from analytics.analyses.base import MAX_CELLS, too_many_groups
 from analytics.analyses.estimating import shares_of
 from analytics.analyses.result import Record, number
 from analytics.data.groupings import grouping
 from analytics.measures.groups import MISSING
-from policyhub.core.errors import Refusal
 
 if TYPE_CHECKING:
     from analytics.analyses.shares import ShareAnalysis
@@ -28,10 +25,7 @@ def panel(analysis: "ShareAnalysis") -> Iterator[Record]:
     if times.name == "year" and (years := [int(each) for each in periods if each]):
         periods = [*map(str, range(years[0], years[-1] + 1)), *[MISSING] * (MISSING in periods)]
     if (count := len(regions) * len(periods)) * labelling.width > MAX_CELLS:
-        raise Refusal(
-            _("“%(field)s” has too many values to group by: %(count)d.")
-            % {"field": places.title, "count": count}
-        )
+        raise too_many_groups([places, times], count)
     groups = study.groups(places, times)
     found = shares_of(study, labelling, groups.members, analysis["measure"], analysis.left_out)
     group_of = {key: group for group, key in enumerate(groups.keys)}

@@ -114,9 +114,7 @@ class Priorities(Analysis):
     def display(self) -> Display:
         overall, weights = self.ranked(np.arange(len(self.study))), self.weights
         if not overall:
-            raise Empty(
-                _("There is nothing to count yet. Figures appear with the first final answers."), "workbench"
-            )
+            raise Empty.of_answers()
         order = sorted(range(len(overall)), key=lambda place: overall[place]["rank"])
         titles = [self.labelling.titles[self.columns[place]] for place in order]
         notes, is_uncorrected = self._basis()

@@ -93,6 +93,10 @@ def top_up(codebook: Codebook, study: Study, wanted: list[Thin]) -> None:
     top_ups.top_up(codebook, ((each.goal, study.lottery.item_ids[each.rows].tolist()) for each in wanted))
 
 
+def exact_note(units: int) -> str:
+    return _("Exact: all %s units have a final answer.") % f"{units:,}"
+
+
 def interval_note() -> str:
     return _("Under each share is its %s interval.") % LEVEL
 
@@ -141,7 +145,7 @@ def basis_notes(study: Study, counted: dict[Labelling, Rows], bases: set[str]) -
         "left": (~np.all([each.covered for each in labellings], axis=0)).sum(),
     }
     if all(each.known(columns).all() for each, columns in counted.items()):
-        return [_("Exact: all %s units have a final answer.") % f"{len(study):,}", *newness]
+        return [exact_note(len(study)), *newness]
     version = labellings[0].version
     notes = [
         _("%(labelled)s of %(units)s units have a final answer, %(sampled)s of them in the random sample.")

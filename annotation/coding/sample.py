@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Value
 from django.db.models.functions import Greatest, Least, Random
 
 from annotation.codebooks.models import Codebook
-from annotation.coding.models import Draw, FinalAnswer, Item, Lease
+from annotation.coding.models import Draw, Item, Lease
 from annotation.corpus.models import Import
 from policyhub.core.database import chunks
 
@@ -63,23 +62,11 @@ def weights(codebook: Codebook) -> dict[int, float]:
     return {pk: 1 / frontier for pk, frontier in members(codebook).values_list("unit", _frontier(codebook))}
 
 
-@dataclass(frozen=True)
-class Summary:
-    size: int
-    unresolved: int
-    not_blind: int
-    uncovered: int = 0  # units of draws that lag behind all those with a unit in the sample
-
-
-def summarise(codebook: Codebook) -> Summary:
-    items = members(codebook)
-    suggested = FinalAnswer.objects.filter(item=OuterRef("pk"), blind=False)
-    size = items.count()
-    resolved = items.filter(state=Item.State.FINAL, vacancies=0).count()
-    reached = frontiers(codebook)
-    lowest = min((reached.get(pk, 1) for pk in items.values_list("draw", flat=True).distinct()), default=2)
-    uncovered = Item.objects.of(codebook).filter(draw__in=[pk for pk in reached if reached[pk] < lowest])
-    return Summary(size, size - resolved, items.filter(Exists(suggested)).count(), uncovered.count())
+def uncovered(codebook: Codebook) -> int:
+    """The units of draws that lag behind all those with a unit in the sample."""
+    reached, drawn_from = frontiers(codebook), members(codebook).values_list("draw", flat=True).distinct()
+    lowest = min((reached.get(pk, 1) for pk in drawn_from), default=2)
+    return Item.objects.of(codebook).filter(draw__in=[pk for pk in reached if reached[pk] < lowest]).count()
 
 
 def hold_frontiers(codebook: Codebook) -> None:

@@ -48,7 +48,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
         to_do = own_work.assigned(member.user).filter(codebook__project=project, done=False)
         context |= {
             "counts": count_states(codebook),
-            "sample": sample.summarise(codebook),
+            "sampled": sample.members(codebook).count(),
             "live": live_version(codebook),
             "waiting": sample.waiting_in_random_order(codebook).exists(),
             "assigned": to_do.filter(codebook=codebook).count(),

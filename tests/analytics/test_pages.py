@@ -12,7 +12,7 @@ from annotation.codebooks.scheme import cached_scheme
 from annotation.coding import queue, sample
 from annotation.coding.models import Item
 from tests.analytics.asking import label_id, shares
-from tests.steps import answer_next, choice, codebook_of, load, records, table, train
+from tests.steps import answer_next, choice, codebook_of, load, records, sample_counts, table, train
 
 REPORT = "/projects/health/report/"
 ODD = "<img src=x>'\"\x01{}%s"
@@ -191,7 +191,7 @@ def test_the_button_queues_what_a_thin_group_needs_and_then_it_has_an_interval(p
     for _twice in range(2):
         client.post(REPORT + "top-up/?by=side", {"analysis": "shares"})
     assert sample.topping_up(uneven).count() == 24
-    assert sample.summarise(uneven) == sample.Summary(60, 0, 0)
+    assert sample_counts(uneven) == (60, 0, 0)
     served = []
     while sample.topping_up(uneven).exists():
         served.append(answer_next(uneven, cast.ann, "A"))
@@ -209,7 +209,7 @@ def test_a_top_up_that_is_taken_back_keeps_what_was_answered(project, client, ca
     for _ in range(4):
         answer_next(uneven, cast.ann, "A")
     client.post(REPORT + "top-up/", {"take_back": ""})
-    assert (sample.topping_up(uneven).count(), sample.summarise(uneven)) == (0, sample.Summary(64, 0, 0))
+    assert (sample.topping_up(uneven).count(), sample_counts(uneven)) == (0, (64, 0, 0))
 
 
 def test_a_later_top_up_and_a_later_import_leave_an_earlier_ones_sample_whole(project, client, cast, uneven):

@@ -67,7 +67,7 @@ def test_scores_are_not_called_the_samples_while_it_leaves_an_import_out(project
         from_sample.append(live_version(codebook_of(project)).scores[0]["from_sample"])
         load(project, plain_units(100))
     assert from_sample == [True, False]
-    assert sample.summarise(codebook_of(project)).uncovered == 100
+    assert sample.uncovered(codebook_of(project)) == 100
 
 
 def test_the_command_takes_the_place_of_a_waiting_run(project, corpus):

@@ -4,7 +4,7 @@ from django.utils import translation
 from annotation.codebooks import drafts, editing, history, reshaping
 from annotation.codebooks.models import Label
 from annotation.codebooks.scheme import scheme_of
-from annotation.coding import queue, sample
+from annotation.coding import queue
 from annotation.coding.models import Item
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Job
@@ -17,6 +17,7 @@ from tests.steps import (
     load,
     plain_units,
     run_waiting_jobs,
+    sample_counts,
     submit,
     take_next,
     write_codebook,
@@ -96,7 +97,7 @@ def test_a_new_label_sends_answered_units_back_and_keeps_their_labels_and_the_sa
     run_waiting_jobs()
     codebook = codebook_of(project)
     assert exported(project, "labels").count("A") == 3
-    assert sample.summarise(codebook) == sample.Summary(size=3, unresolved=3, not_blind=0)
+    assert sample_counts(codebook) == (3, 3, 0)
     assert [answer_next(codebook, cast.ann, "D").item_id for _ in range(3)] == first
     assert exported(project, "labels").count("D") == 3
 

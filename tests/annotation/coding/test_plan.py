@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from annotation.codebooks import editing
-from annotation.coding import items, queue, rounds, sample
+from annotation.coding import items, queue, rounds
 from annotation.coding.consensus import majority_of
 from annotation.coding.models import Answer, FinalAnswer, Item, Queue
 from policyhub.core import accounts
@@ -23,6 +23,7 @@ from tests.steps import (
     needs_shared,
     plain_units,
     run_waiting_jobs,
+    sample_counts,
     submit,
     take_next,
     write_codebook,
@@ -85,7 +86,7 @@ def test_units_that_wait_for_a_second_person_come_first_and_do_not_stall_the_sam
     for _ in range(40):
         answer_next(codebook, cast.ann, "A")
     waiting = set(Item.objects.filter(answers_wanted=2).values_list("pk", flat=True))
-    assert sample.summarise(codebook) == sample.Summary(40, len(waiting), 0)
+    assert sample_counts(codebook) == (40, len(waiting), 0)
     assert {answer_next(codebook, cast.bo, "B").item_id for _ in waiting} == waiting != set()
     assert set(Item.objects.filter(state="disputed").values_list("pk", flat=True)) == waiting
     assert not FinalAnswer.objects.filter(item__in=waiting).exists()

@@ -4,7 +4,16 @@ import pytest
 
 from annotation.coding import queue, sample
 from annotation.coding.models import Item
-from tests.steps import answer_next, choice, codebook_of, load, plain_units, take_next, write_codebook
+from tests.steps import (
+    answer_next,
+    choice,
+    codebook_of,
+    load,
+    plain_units,
+    sample_counts,
+    take_next,
+    write_codebook,
+)
 
 
 @pytest.fixture
@@ -27,15 +36,15 @@ def test_ranked_units_join_only_when_the_frontier_passes_them(codebook, cast):
     )
     for _ in range(4):
         answer_next(codebook, cast.ann, "A")
-    assert sample.summarise(codebook).size == 0
+    assert sample.members(codebook).count() == 0
     answer_next(codebook, cast.ann, "A")
-    assert sample.summarise(codebook) == sample.Summary(size=2, unresolved=0, not_blind=1)
+    assert sample_counts(codebook) == (2, 0, 1)
 
 
 def test_a_skipped_unit_stays_in_the_sample_as_unresolved(codebook, cast):
     queue.skip(codebook, cast.ann, take_next(codebook, cast.ann).item_id)
     answer_next(codebook, cast.ann, "A")
-    assert sample.summarise(codebook) == sample.Summary(size=2, unresolved=1, not_blind=0)
+    assert sample_counts(codebook) == (2, 1, 0)
 
 
 def test_a_later_import_keeps_the_sample_and_is_served_until_it_catches_up(project, codebook, cast):

@@ -241,12 +241,12 @@ def test_an_import_that_stopped_after_it_was_shown_is_completed_by_the_next(proj
 def test_only_a_declared_random_sample_counts_as_one(project, cast):
     rows = table([["id", "text", "labels"], *([n, f"t{n}", "A" * (n % 4 == 0)] for n in range(200))])
     load(project, rows)
-    assert sample.summarise(codebook_of(project)).size < 20
+    assert sample.members(codebook_of(project)).count() < 20
     load(project, rows, random_sample=True)
     assert list(sample.weights(codebook_of(project)).values()) == pytest.approx([4] * 50, rel=0.25)
     answer_next(codebook_of(project), cast.ann, "A")
     load(project, rows, random_sample=True)
-    assert sample.summarise(codebook_of(project)).size == 51
+    assert sample.members(codebook_of(project)).count() == 51
 
 
 def test_the_preview_adds_nothing_and_lets_a_column_be_chosen(client, project, cast):

@@ -202,9 +202,9 @@ def test_it_finds_its_codebook_and_needs_every_dimension(project, cast, codebook
 def test_lending_units_does_not_put_them_into_the_random_sample(project, cast, codebook):
     answer_next(codebook, cast.bo, "其他")
     download(codebook, cast.ann)
-    assert sample.summarise(codebook).size == 1
+    assert sample.members(codebook).count() == 1
     offline.take_back(codebook, cast.ann)
-    assert sample.summarise(codebook).size == 1
+    assert sample.members(codebook).count() == 1
     assert len(queue.take(codebook, cast.ann, 9)) == len(queue.take(codebook, cast.ann, 9)) == 3
 
 

@@ -86,7 +86,7 @@ def test_documents_are_shared_out_whole_and_two_readers_both_count(codebook, cas
 
 def test_assigned_units_are_not_taken_for_a_random_sample(codebook, cast):
     read(codebook, cast, [cast.ann])
-    assert sample.summarise(codebook).size == 0
+    assert sample.members(codebook).count() == 0
 
 
 def test_a_tenth_of_what_is_read_in_order_goes_to_a_second_person(codebook, cast):
