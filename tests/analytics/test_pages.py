@@ -199,7 +199,11 @@ def test_the_button_queues_what_a_thin_group_needs_and_then_it_has_an_interval(p
     basis, sampled = shares(project, "basis", "sampled", by="side")["west", "A"]
     assert (basis, sampled) == ("corrected", 30)
     # The west's extra units, which all carry A, weigh no more than the west does.
-    assert shares(project)[None, "A"] < 0.58
+    weights = sample.weights(uneven)
+    of_b = Item.objects.filter(finals__labels=[label_id(project, "B")]).values_list("unit", flat=True)
+    expected = 1 - sum(weights[pk] for pk in of_b) / sum(weights.values())
+    assert shares(project)[None, "A"] == pytest.approx(expected)
+    assert expected < 1 - len(of_b) / len(weights)
     assert answer_next(uneven, cast.ann, "A") and not sample.topping_up(uneven)
 
 
