@@ -11,11 +11,11 @@ from django.utils.translation import gettext as _
 from analytics.analyses.themes import MIN_UNITS, ThemeUnits
 from analytics.data.study import Snapshot
 from analytics.measures import themes
-from analytics.measures.themes import Words
 from analytics.measures.variables import Rows
 from analytics.models import ThemeRun
 from annotation.codebooks.models import Codebook
 from annotation.corpus.models import Unit
+from modeling.learners.words import Segmenter, Words
 from modeling.models import Vocabulary
 from policyhub.core.database import chunks
 from policyhub.core.errors import Refusal
@@ -39,7 +39,7 @@ def find_themes(run: Run, codebook: Codebook, query: str, count: int | None, apa
     vocabulary = Vocabulary.objects.filter(project=codebook.project).first() or Vocabulary()
     own_terms, stop_words = listed(vocabulary.terms), listed(vocabulary.stop_words)
     texts = themes.without_rare(
-        _words(view.study.unit_ids[rows].tolist(), themes.Segmenter(own_terms, stop_words))
+        _words(view.study.unit_ids[rows].tolist(), Segmenter(own_terms, stop_words))
     )
     rows, texts = rows[np.array(list(map(bool, texts)), dtype=bool)], list(filter(None, texts))
     if len(texts) < MIN_UNITS:
@@ -98,11 +98,11 @@ def listed(written: str) -> list[str]:
     ]
 
 
-def _words(unit_ids: list[int], segment: themes.Segmenter) -> list[Words]:
+def _words(unit_ids: list[int], segmenter: Segmenter) -> list[Words]:
     found: dict[int, Words] = {}
     for chunk in chunks(unit_ids, 500):
         found |= {
-            pk: segment(text) for pk, text in Unit.objects.filter(pk__in=chunk).values_list("pk", "text")
+            pk: segmenter.telling_words(text)[: themes.MAX_WORDS] for pk, text in Unit.objects.filter(pk__in=chunk).values_list("pk", "text")
         }
     return [found[pk] for pk in unit_ids]
 

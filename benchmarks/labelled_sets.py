@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from modeling.learners.encoder import Encoder
+from modeling.learners.examples import Examples, Text
 from modeling.learners.features import Space, Texts, neighbours, surroundings
 from modeling.learners.quick import holdout_groups
 from modeling.learners.simulation import Replay
@@ -33,10 +34,16 @@ class LabelledSet:
     texts: list[str]
     replay: Replay
     folds: np.ndarray
+    names: list[str]
 
     @property
     def task(self) -> Task:
         return self.replay.tasks[0]
+
+    @property
+    def examples(self) -> Examples:
+        texts, count = [Text("", text) for text in self.texts], len(self.names)
+        return Examples(texts, self.task, self.replay.groups, range(count), self.names, [""] * count)
 
     def split(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
         """Four fifths in a random order, and the other. No constant was chosen with fold 0 in view."""
@@ -55,11 +62,11 @@ def embeddings(encoder: str, texts: list[str]) -> np.ndarray:
 
 
 @cache
-def load(name: str, encoder: str) -> LabelledSet:
+def load(name: str, encoder: str, levels: int | None = None) -> LabelledSet:
     with (SHARED / "labelled" / name / "data.csv").open(encoding="utf-8-sig", newline="") as stream:
         rows = [row for row in csv.DictReader(stream) if row["labels"]]
     texts = [row["text"] for row in rows]
-    answers = [{tuple(label.split(" > ")) for label in row["labels"].split("|")} for row in rows]
+    answers = [{tuple(label.split(" > ")[:levels]) for label in row["labels"].split("|")} for row in rows]
     paths = sorted({path[: depth + 1] for each in answers for path in each for depth in range(len(path))})
     chosen = np.array([[path in each for path in paths] for each in answers])
     within = np.array([[path[: len(other)] == other for other in paths] for path in paths])
@@ -79,7 +86,7 @@ def load(name: str, encoder: str) -> LabelledSet:
         [task],
         space.points(Texts.alone(descriptions, embeddings(encoder, descriptions))),
     )
-    return LabelledSet(name, texts, replay, _folds(rows))
+    return LabelledSet(name, texts, replay, _folds(rows), [" > ".join(path) for path in paths])
 
 
 def _folds(rows: list[dict[str, str]]) -> np.ndarray:

@@ -17,6 +17,7 @@ from benchmarks.labelled_sets import SETS, load
 from modeling.learners.mistakes import disputes
 from modeling.learners.names import DEFAULT, DEFAULT_ENCODER, RANDOM, STRATEGIES
 from modeling.learners.quick import Lesson, Training
+from modeling.learners.recipes import RECIPES, SVM
 from modeling.learners.savings import labels_needed
 from modeling.learners.scoring import f1_scores
 from modeling.learners.simulation import stops
@@ -29,8 +30,8 @@ WRONG = 0.05
 
 
 def baseline(data, rows, tested):
-    model = Svm([data.texts[row] for row in rows], data.replay.groups[rows], data.task.rows(rows))
-    return f1_scores(model.predict([data.texts[row] for row in tested]), data.task.rows(tested))
+    model = Svm.fit(RECIPES[SVM], data.examples.rows(rows))
+    return f1_scores(model.predict(data.examples.rows(tested).texts).chosen, data.task.rows(tested))
 
 
 def trained(data, task, rows):

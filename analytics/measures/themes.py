@@ -1,45 +1,20 @@
 """Themes by latent Dirichlet allocation, with Gibbs sampling. See docs/methods.md."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 
 import numpy as np
 import tomotopy
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from modeling.learners import terms
+from modeling.learners.words import Words
 
 COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20)  # of themes, on the perplexity curve
 ITERATIONS, CURVE_ITERATIONS = 1000, 300
 ALPHA, ETA = 0.1, 0.01  # α is only the start: it is fitted as the sampling goes
 CURVE_UNITS = 3000
 MAX_WORDS = 500  # of one unit
-
-Words = list[str]
-
-
-class Segmenter:
-    def __init__(self, own_terms: Iterable[str] = (), own_stop_words: Iterable[str] = ()) -> None:
-        listed = files("analytics.measures").joinpath("stop_words.txt").read_text(encoding="utf-8")
-        self._stop_words = {*re.sub("#.*", "", listed).split(), *ENGLISH_STOP_WORDS, "shall"}
-        self._stop_words |= (own_stop_words := set(map(terms.normalise, own_stop_words)))
-        # A stop word that the segmenter would cut up is found as a term is. Chinese has no word boundaries.
-        whole = {*map(terms.normalise, own_terms), *(each for each in own_stop_words if len(each) > 1)}
-        patterns = (
-            "(?<![a-z])" * each[0].isascii() + re.escape(each) + "(?![a-z])" * each[-1].isascii()
-            for each in sorted(filter(None, whole), key=lambda each: (-len(each), each))
-        )
-        self._terms = re.compile(f"({'|'.join(patterns) or '(?!)'})")
-
-    def __call__(self, text: str) -> Words:
-        words: Words = []
-        for place, part in enumerate(self._terms.split(terms.normalise(text))):
-            words += [part] if place % 2 else terms.words(*terms.runs(part))
-        return [word for word in words if len(word) > 1 and word not in self._stop_words][:MAX_WORDS]
 
 
 def without_rare(texts: Sequence[Words]) -> list[Words]:

@@ -52,18 +52,23 @@ def choose(question: Question, probabilities: Scores, allowed: Flags, thresholds
     if not question.multi_label:
         return np.asarray(gains.argmax(axis=1)[:, None] == np.arange(gains.shape[1]))
     gains, likely, none = gains[:, :-1], likely[:, :-1], probabilities[:, -1]
-    rows, likeliest = np.arange(len(gains)), likely.argmax(axis=1)
+    rows, best = np.arange(len(gains)), likely.argmax(axis=1)
     chosen = gains > 0
-    chosen[rows, likeliest] |= ~chosen.any(axis=1) & (likely[rows, likeliest] >= none)
-    if not question.leaves.all():
-        chosen &= ~with_parents(chosen, question.below)
-    if question.exclusive.any():
-        best = np.where(chosen, likely, -1).argmax(axis=1)
-        chosen &= np.where(
-            question.exclusive[best, None],
-            best[:, None] == np.arange(len(question.within)),
-            ~question.exclusive,
-        )
-    if question.max_labels:
-        chosen &= np.argsort(np.argsort(-np.where(chosen, likely, -1), axis=1), axis=1) < question.max_labels
+    chosen[rows, best] |= ~chosen.any(axis=1) & (likely[rows, best] >= none)
+    chosen = obeying(question, chosen, likely)
     return np.column_stack([chosen, ~chosen.any(axis=1)])
+
+
+def obeying(question: Question, chosen: Flags, likely: Scores) -> Flags:
+    """Less the labels that the codebook's rules forbid beside likelier or finer ones."""
+    if not question.leaves.all():
+        chosen = chosen & ~with_parents(chosen, question.below)
+    if question.exclusive.any():
+        best = likeliest(chosen, likely, 1)
+        chosen = chosen & np.where((best & question.exclusive).any(axis=1)[:, None], best, ~question.exclusive)
+    return likeliest(chosen, likely, question.max_labels) if question.max_labels else chosen
+
+
+def likeliest(chosen: Flags, likely: Scores, count: int) -> Flags:
+    order = np.argsort(-np.where(chosen, likely, -np.inf), axis=1, kind="stable")
+    return np.asarray(chosen & (np.argsort(order, axis=1) < count))

@@ -18,7 +18,7 @@ class Head:
     evidence: Evidence
     weights: Scores
     offsets: Scores
-    overlap: Scores  # 0: children of a parent come together as far as they can; 1: independently
+    overlap: Scores  # see `Question.carrying`
     thresholds: Thresholds
 
     @classmethod
@@ -55,16 +55,10 @@ class Head:
     def predict(self, units: Likeness) -> Prediction:
         answers = self._answers(units)
         chosen = choose(self.question, answers, self._allowed, self.thresholds)[:, :-1]
-        return Prediction(self._carrying(answers), chosen)
+        return Prediction(self.question.carrying(answers, self.overlap), chosen)
 
     def probabilities(self, units: Likeness) -> Scores:
-        return self._carrying(self._answers(units))
-
-    def _carrying(self, answers: Scores) -> Scores:
-        if self.question.multi_label:
-            together, apart = _bounds(self.question, answers[:, :-1])
-            return together + self.overlap * (apart - together)
-        return np.asarray((answers[:, :-1] @ self.question.within.astype(np.float32)).clip(0, 1))
+        return self.question.carrying(self._answers(units), self.overlap)
 
     def logits(self, units: Likeness) -> Scores:
         step = max(1, MAX_CELLS // len(self.offsets))
@@ -95,20 +89,10 @@ class Head:
         return answers.clip(0, 1)
 
 
-def _bounds(question: Question, own: Scores) -> tuple[Scores, Scores]:
-    """The chance of carrying each label, if those under it come together, and if they are independent."""
-    together, apart = own.copy(), own.copy()
-    for parent in np.flatnonzero(~question.leaves):
-        family = own[:, question.within[:, parent]]
-        together[:, parent] = family.max(axis=1)
-        apart[:, parent] = np.maximum(1 - (1 - family).prod(axis=1), together[:, parent])
-    return together, apart
-
-
 def _overlap(task: Task, own: Scores) -> Scores:
     """The point between the bounds at which parents are expected as often as they were carried."""
     cells = task.judged & ~task.question.leaves
-    together, apart = (each[cells].sum() for each in _bounds(task.question, own))
+    together, apart = (task.question.carrying(own, overlap)[cells].sum() for overlap in (0, 1))
     return np.array([(task.carried[cells].sum() - together + 1) / (apart - together + 2)], np.float32).clip(
         0, 1
     )

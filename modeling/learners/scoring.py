@@ -40,6 +40,31 @@ def f1_by_weights(predicted: Flags, task: Task, weights: Weights) -> NDArray[np.
     return np.column_stack([micro, _ratio(each.sum(axis=1), (named > 0).sum(axis=1), 0)])
 
 
+def overall(predicted: Flags, task: Task, weights: Weights | None = None) -> dict[str, float]:
+    """What the studies report. Accuracy asks for the very same labels; at the top level, the same parents."""
+    weights = np.ones(len(predicted)) if weights is None else weights
+    predicted, truth = as_judged(predicted, task), task.chosen & task.judged
+    same_above = with_parents(predicted, task.question.within) == task.carried
+    is_right = (predicted == truth).all(axis=1)
+    figures = {
+        "accuracy": np.average(is_right, weights=weights),
+        "top_level_accuracy": np.average(same_above[:, task.question.depths == 0].all(axis=1), weights=weights),
+    }
+    cells = predicted & truth, predicted, truth
+    counts = np.array([weights @ each for each in cells])
+    for kind, (hits, named, true), among in (
+        ("macro", counts, counts[1:].any(axis=0)),
+        ("micro", counts.sum(axis=1, keepdims=True), np.ones(1)),
+        ("samples", np.array([each.sum(axis=1) for each in cells]), weights),
+    ):
+        shares = {"precision": (hits, named), "recall": (hits, true), "f1": (2 * hits, named + true)}
+        for name, (above, below) in shares.items():
+            # Where no label applies and none is named, the unit is right.
+            each = np.where(is_right, 1, _ratio(above, below, 0)) if kind == "samples" else _ratio(above, below, 0)
+            figures[f"{kind}_{name}"] = each @ among / max(among.sum(), 1e-9)
+    return {name: float(value) for name, value in figures.items()}
+
+
 def jackknifed(weights: Weights) -> Weights:
     """The weights again and again, each time without another part of the rows.
 

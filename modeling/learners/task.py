@@ -21,6 +21,10 @@ class Question:
     exclusive: Flags
     max_labels: int = 0  # 0: any number
 
+    @classmethod
+    def flat(cls, size: int, multi_label: bool) -> "Question":
+        return cls(multi_label, np.eye(size, dtype=bool), np.ones(size, bool), np.zeros(size, bool))
+
     @cached_property
     def below(self) -> Flags:
         return self.within & ~np.eye(len(self.within), dtype=bool)
@@ -40,6 +44,18 @@ class Question:
         answers = np.column_stack([probabilities, (1 - top.sum(axis=1)) * (not self.multi_label)])
         answers[:, parents] -= probabilities @ children.astype(np.float32)
         return np.asarray(answers.clip(0, 1))
+
+    def carrying(self, answers: Scores, overlap: Scores | float = 0.5) -> Scores:
+        """The way back. At `overlap` 0 a parent's children come together, and at 1 independently."""
+        own = answers[:, : len(self.within)]
+        if not self.multi_label:
+            return np.asarray((own @ self.within.astype(np.float32)).clip(0, 1))
+        together, apart = own.copy(), own.copy()
+        for parent in np.flatnonzero(~self.leaves):
+            family = own[:, self.within[:, parent]]
+            together[:, parent] = family.max(axis=1)
+            apart[:, parent] = np.maximum(1 - (1 - family).prod(axis=1), together[:, parent])
+        return np.asarray(together + overlap * (apart - together))
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from analytics.measures import themes
+from modeling.learners.words import Segmenter
 from tests.analytics.asking import label_id, rows
 from tests.modeling.made_up import WORDS
 from tests.steps import load, run_waiting_jobs, table
@@ -14,9 +15,9 @@ SUBJECTS = [each.split() for each in WORDS.values()]
 
 def test_terms_stay_whole_and_stop_words_go():
     text = "进一步加强虚拟电厂的建设，以及 the Feed-in Tariff 和储能。"
-    assert themes.Segmenter()(text) == ["feed", "tariff", "虚拟", "电厂", "建设", "储能"]
-    own = themes.Segmenter(["虚拟电厂", "feed-in tariff", "tar"], ["建设"])
-    assert own(text) == ["虚拟电厂", "feed-in tariff", "储能"]
+    assert Segmenter().telling_words(text) == ["feed", "tariff", "虚拟", "电厂", "建设", "储能"]
+    own = Segmenter(["虚拟电厂", "feed-in tariff", "tar"], ["建设"])
+    assert own.telling_words(text) == ["虚拟电厂", "feed-in tariff", "储能"]
 
 
 def test_planted_themes_are_found_at_the_bend_and_again_with_the_same_seed():

@@ -10,7 +10,8 @@ import pytest
 
 from annotation.codebooks import editing
 from modeling import embedding
-from modeling.learners.encoder import Encoder, NotFetched
+from modeling.learners.encoder import Encoder
+from modeling.learners.pretrained import NotFetched
 from modeling.models import Loop, live_version
 from modeling.triggers import request_embedding, request_refresh, request_training
 from policyhub.core.errors import Refusal

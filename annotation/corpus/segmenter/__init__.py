@@ -13,7 +13,7 @@ from .facts import Facts, describe
 from .frame import SetAside
 from .methods import MAX_PASSAGE_LENGTH, Layout, Method, Passage, split
 from .source import Aside, Line, Removed, Source
-from .spans import cut_to_length
+from .spans import cut_to_length, sentences, width
 
 __all__ = [
     "MAX_PASSAGE_LENGTH",
@@ -28,5 +28,7 @@ __all__ = [
     "Source",
     "cut_to_length",
     "describe",
+    "sentences",
     "split",
+    "width",
 ]
