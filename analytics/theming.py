@@ -1,6 +1,5 @@
 """The job that finds the themes in a label's units."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +15,8 @@ from analytics.models import ThemeRun
 from annotation.codebooks.models import Codebook
 from annotation.corpus.models import Unit
 from modeling.learners.words import Segmenter, Words
-from modeling.models import Vocabulary
+from modeling.models import listed
+from modeling.recipes.vocabulary import vocabulary_of
 from policyhub.core.database import chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Run
@@ -36,11 +36,9 @@ def find_themes(run: Run, codebook: Codebook, query: str, count: int | None, apa
     view = ThemeUnits(Snapshot(codebook.project, codebook), QueryDict(query))
     view.check()
     rows = np.sort(np.random.default_rng(SEED).permutation(view.rows)[:MAX_UNITS])
-    vocabulary = Vocabulary.objects.filter(project=codebook.project).first() or Vocabulary()
+    vocabulary = vocabulary_of(codebook.project)
     own_terms, stop_words = listed(vocabulary.terms), listed(vocabulary.stop_words)
-    texts = themes.without_rare(
-        _words(view.study.unit_ids[rows].tolist(), Segmenter(own_terms, stop_words))
-    )
+    texts = themes.without_rare(_words(view.study.unit_ids[rows].tolist(), Segmenter(own_terms, stop_words)))
     rows, texts = rows[np.array(list(map(bool, texts)), dtype=bool)], list(filter(None, texts))
     if len(texts) < MIN_UNITS:
         raise Refusal(
@@ -90,19 +88,12 @@ def find_themes(run: Run, codebook: Codebook, query: str, count: int | None, apa
     return _("Themes were found in %d units.") % len(rows)
 
 
-def listed(written: str) -> list[str]:
-    return [
-        word
-        for each in re.split(r"[\n,，、;；\t]|(?<=[一-鿿]) +(?=[一-鿿])", written)
-        if (word := each.strip())
-    ]
-
-
 def _words(unit_ids: list[int], segmenter: Segmenter) -> list[Words]:
     found: dict[int, Words] = {}
     for chunk in chunks(unit_ids, 500):
         found |= {
-            pk: segmenter.telling_words(text)[: themes.MAX_WORDS] for pk, text in Unit.objects.filter(pk__in=chunk).values_list("pk", "text")
+            pk: segmenter.telling_words(text)[: themes.MAX_WORDS]
+            for pk, text in Unit.objects.filter(pk__in=chunk).values_list("pk", "text")
         }
     return [found[pk] for pk in unit_ids]
 

@@ -74,7 +74,13 @@ def english(options):
 
 
 def chinese(options):
-    encoders = {"svm": "", "quick": "", "cascade": CHINESE_ENCODER, "flat": CHINESE_ENCODER, "deep": DEFAULT_ENCODER}
+    encoders = {
+        "svm": "",
+        "quick": "",
+        "cascade": CHINESE_ENCODER,
+        "flat": CHINESE_ENCODER,
+        "deep": DEFAULT_ENCODER,
+    }
     recipes = {name: replace(RECIPES[name], encoder=encoder) for name, encoder in encoders.items()}
     name = "state-council-titles"
     show(name, material_of(name, DEFAULT_ENCODER), recipes, options.seeds or 1, options.keep / name)
@@ -99,7 +105,9 @@ def plain_loop(encoder, texts, truth, length, size):
     def batches():
         for start in range(0, len(texts), size):
             part = texts[start : start + size]
-            tokens = tokenizer(part, padding="max_length", truncation=True, max_length=length, return_tensors="pt")
+            tokens = tokenizer(
+                part, padding="max_length", truncation=True, max_length=length, return_tensors="pt"
+            )
             yield tokens.to(device), torch.tensor(truth[start : start + size], device=device).float()
 
     for tokens, labels in batches():
@@ -134,7 +142,10 @@ def speed(options):
         texts = [examples.texts[row].body for row in learnt]
         plain = plain_loop(options.encoder, texts, examples.task.chosen[learnt], length, recipe.batch_size)
         for precision, own in ours.items():
-            ratios = (f"{theirs:.1f} / {mine:.1f} s = {theirs / mine:.1f}" for theirs, mine in zip(plain, own, strict=True))
+            ratios = (
+                f"{theirs:.1f} / {mine:.1f} s = {theirs / mine:.1f}"
+                for theirs, mine in zip(plain, own, strict=True)
+            )
             rows.append([f"`{name}`", str(length), str(precision).removeprefix("torch."), *ratios])
     table(["Set", "Padded to", "Ours in", "Training, plain / ours", "Prediction, plain / ours"], rows)
 

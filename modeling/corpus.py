@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from annotation.codebooks.models import Codebook
 from annotation.coding.models import Item
 from annotation.corpus.models import Unit
+from modeling.learners.examples import Text
 from modeling.learners.features import Texts, neighbours, surroundings
 from modeling.learners.names import MAX_CHARACTERS
 from modeling.learners.strategies import Rows
@@ -58,15 +59,18 @@ class Corpus:
         return np.concatenate([text_ids(self.texts(rows)) for _done, rows in batches(self.rows)])
 
     def texts(self, rows: Rows) -> list[str]:
+        return list(map(str, self.headed(rows, MAX_CHARACTERS)))
+
+    def headed(self, rows: Rows, characters: int) -> list[Text]:
         """As people read them: a passage under its headings, and a whole document under its title."""
         found = {}
         for chunk in chunks(self.unit_ids[rows].tolist(), BATCH):
-            columns = "pk", "is_whole", "document__title", "headings", Left("text", MAX_CHARACTERS)
+            columns = "pk", "is_whole", "document__title", "headings", Left("text", characters)
             for pk, is_whole, title, headings, text in Unit.objects.filter(pk__in=chunk).values_list(
                 *columns
             ):
-                above = [title] if is_whole and title not in text else headings or ()
-                found[pk] = "\n".join([*above, text])
+                above = [title] if is_whole and title not in text[:MAX_CHARACTERS] else headings or ()
+                found[pk] = Text("\n".join(above), text)
         return [found[pk] for pk in self.unit_ids[rows].tolist()]
 
     def read(self, rows: Rows, store: VectorStore | None) -> Texts:

@@ -19,8 +19,8 @@ from modeling.encoder_problems import (
 )
 from modeling.labelled import descriptions_of
 from modeling.learners.encoder import Encoder
+from modeling.learners.errors import NotFetched, NotLoaded
 from modeling.learners.names import can_embed
-from modeling.learners.pretrained import NotFetched, NotLoaded
 from modeling.learners.strategies import Rows
 from modeling.models import Loop, loop_of
 from modeling.vectors import VectorStore

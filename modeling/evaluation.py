@@ -1,5 +1,6 @@
 """A version's scores, as they are stored. Each unit is predicted by a model that did not learn from it."""
 
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -20,15 +21,27 @@ MAX_UNCOVERED = 0.05
 MAX_JACKKNIFED = 20_000  # rows; with more, the spread is scaled down from so many
 
 
+def sample_weights(codebook: Codebook, unit_ids: NDArray[np.int64]) -> NDArray[np.float64]:
+    """0 outside the random sample."""
+    sampled = sample.weights(codebook)
+    return np.array([sampled.get(pk, 0.0) for pk in unit_ids.tolist()])
+
+
+def sample_covers(codebook: Codebook, corpus: Sized) -> bool:
+    return sample.uncovered(codebook) <= MAX_UNCOVERED * len(corpus)
+
+
+def is_enough(weights: scoring.Weights) -> bool:
+    return scoring.effective_size(weights) >= MIN_SAMPLE
+
+
 def evaluate(
     codebook: Codebook, reading: Reading, training: Training, sampled: scoring.Weights
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """On the random sample, each draw weighted; until that is large enough, on all final answers."""
-    covers_corpus = sample.uncovered(codebook) <= MAX_UNCOVERED * len(reading.reader.corpus)
+    covers_corpus = sample_covers(codebook, reading.reader.corpus)
     tasks = reading.lesson.tasks
-    from_sample = [
-        covers_corpus and scoring.effective_size(sampled * t.answered) >= MIN_SAMPLE for t in tasks
-    ]
+    from_sample = [covers_corpus and is_enough(sampled * t.answered) for t in tasks]
     weights = [
         task.answered * (sampled if own else 1.0) for task, own in zip(tasks, from_sample, strict=True)
     ]
@@ -39,18 +52,39 @@ def evaluate(
             continue
         task, weight = tasks[index].rows(rows), weights[index][rows]
         curve = {sizes[index]: labels[index][rows] for sizes, labels in smaller}
-        curve[int(learnt.answered.sum())] = predicted = training.tested(index, rows)[rows]
-        points, gain = _curve(
-            {size: scoring.as_judged(each, task) for size, each in curve.items()}, task, weight
-        )
-        basis = {
-            "dimension": tree.dimension.pk,
-            "units": len(weight),
-            "from_sample": bool(from_sample[index]),
-        }
-        scores.append(basis | {name: value for name, value in points[-1].items() if name != "labelled"})
-        details[tree.key] = {"curve": points, "gain": gain, **_by_label(tree, predicted, task, weight)}
+        curve[int(learnt.answered.sum())] = training.tested(index, rows)[rows]
+        score, details[tree.key] = _scored(tree, curve, task, weight, bool(from_sample[index]))
+        scores.append(score)
     return scores, details
+
+
+def score_held_out(
+    tree: Tree, predicted: Flags, task: Task, weights: scoring.Weights, from_sample: bool
+) -> tuple[dict[str, Any], dict[str, Any]] | None:
+    """For a model that was tested on one part, and so has no learning curve."""
+    if not (rows := weights > 0).any():
+        return None
+    score, details = _scored(tree, {0: predicted[rows]}, task.rows(rows), weights[rows], from_sample)
+    return score | {"held_out": True}, details
+
+
+def _scored(
+    tree: Tree, curve: dict[int, Flags], task: Task, weights: scoring.Weights, from_sample: bool
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """`curve` has predictions by the number of examples; the last are the model's own."""
+    points, gain = _curve(
+        {size: scoring.as_judged(each, task) for size, each in curve.items()}, task, weights
+    )
+    predicted = curve[max(curve)]
+    score = {"dimension": tree.dimension.pk, "units": len(weights), "from_sample": from_sample}
+    score |= {name: value for name, value in points[-1].items() if name != "labelled"}
+    overall = scoring.overall(predicted, task, weights)
+    return score, {
+        "curve": points,
+        "gain": gain,
+        "overall": overall,
+        **_by_label(tree, predicted, task, weights),
+    }
 
 
 def _curve(

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from django.conf import settings
@@ -6,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.codebooks.models import Codebook
 from modeling.learners import names
+from modeling.learners.recipes import FINE_TUNED, QUICK, SVM, Recipe
 from policyhub.core.models import Job, Project, User
 
 STRATEGY_NAMES = {
@@ -49,6 +51,24 @@ class ModelVersion(models.Model):
     def weights_path(self) -> Path:
         return self.folder / f"{self.number}.npz"
 
+    @property
+    def classifiers_path(self) -> Path:
+        """A folder, with one in it for each dimension that the recipe covers."""
+        return self.folder / str(self.number)
+
+    @property
+    def full_recipe(self) -> Recipe:
+        return Recipe.stored(self.data.get("recipe", {"name": self.recipe}))
+
+    @property
+    def has_classifiers(self) -> bool:
+        return self.recipe in (*FINE_TUNED, SVM)
+
+    @property
+    def can_predict(self) -> bool:
+        """No text goes to a language model unasked, and imported predictions come with no model."""
+        return self.is_restorable and (self.recipe == QUICK or self.has_classifiers)
+
 
 class Loop(models.Model):
     """A codebook's learning loop: when and from what it learns, how it ranks, and which version is live."""
@@ -63,6 +83,7 @@ class Loop(models.Model):
     codebook = models.OneToOneField(Codebook, models.CASCADE, primary_key=True, related_name="loop")
     retrain_every = models.PositiveIntegerField(default=20, help_text="New final answers; 0 is never.")
     retrain_hours = models.PositiveSmallIntegerField(choices=Schedule, default=Schedule.NEVER)
+    recipe = models.JSONField(null=True, help_text="What retraining uses, if not the quick one.")
     strategy = models.CharField(max_length=20, choices=STRATEGY_NAMES, default=names.DEFAULT)
     encoder = models.TextField(blank=True, default="", help_text="With none given, the site's.")
     encoder_problem = models.JSONField(null=True, help_text="The facts of an `EncoderProblem`.")
@@ -95,6 +116,20 @@ class Vocabulary(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     terms = models.TextField(blank=True, default="", help_text="Each is one word to the segmenter.")
     stop_words = models.TextField(blank=True, default="")
+    mined = models.JSONField(null=True, help_text="Candidates for terms: see `recipes.vocabulary`.")
+
+
+class RecipeRun(models.Model):
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="runs")
+    job = models.OneToOneField(Job, models.CASCADE, related_name="recipe_run")
+    plan = models.JSONField(help_text="See `recipes.planning`.")
+    epochs = models.JSONField(default=dict, help_text="By dimension id, as they end.")
+
+
+class Experiment(models.Model):
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="experiments")
+    job = models.OneToOneField(Job, models.CASCADE, related_name="experiment")
+    result = models.JSONField(help_text="See `recipes.experimenting`.")
 
 
 class Simulation(models.Model):
@@ -114,6 +149,12 @@ class Trial(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["codebook", "author"], name="one_trial_each")]
+
+
+def listed(written: str) -> list[str]:
+    """The words of one of a `Vocabulary`'s lists, as people type them."""
+    parts = re.split(r"[\n,，、;；\t]|(?<=[一-鿿]) +(?=[一-鿿])", written)
+    return [word for each in parts if (word := " ".join(each.split()))]
 
 
 def loop_of(codebook: Codebook) -> Loop:

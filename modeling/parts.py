@@ -1,5 +1,6 @@
 """The part of the corpus that a model learns from: a search of the units, in the form of its address."""
 
+from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from django.http import QueryDict
@@ -13,6 +14,9 @@ from annotation.corpus.description import FIELD_NAMES
 from annotation.corpus.models import UnitQuerySet
 from annotation.review.searching import FIELD_FILTERS, UnitSearchForm
 from policyhub.core.errors import Refusal
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 MIN_LABELLED = 20
 
@@ -38,6 +42,14 @@ def units_in(codebook: Codebook, part: str) -> UnitQuerySet:
         )
         raise Refusal(message % {"least": MIN_LABELLED, "count": labelled, "part": in_words(part)})
     return search.units("")
+
+
+def contains(codebook: Codebook, part: str, unit_ids: "NDArray") -> "NDArray":
+    import numpy as np  # the pages need none
+
+    if not part:
+        return np.ones(len(unit_ids), dtype=bool)
+    return np.isin(unit_ids, np.fromiter(units_in(codebook, part).values_list("pk", flat=True), np.int64))
 
 
 def part_of(codebook: Codebook, search: str) -> str:

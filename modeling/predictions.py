@@ -3,6 +3,7 @@
 import weakref
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from django.utils.translation import gettext as _
@@ -34,12 +35,14 @@ def as_records(
     return records
 
 
-def write_predictions(version: ModelVersion, unit_ids: NDArray[np.int64], batches: Iterable[NDArray]) -> None:
+def write_predictions(
+    path: Path, labels: int, unit_ids: NDArray[np.int64], batches: Iterable[NDArray]
+) -> None:
     """The batches bring a record for each of these rising ids, in any order."""
-    kind = record_type(len(version.label_ids))
+    kind = record_type(labels)
     header = {"descr": np.lib.format.dtype_to_descr(kind), "fortran_order": False, "shape": (len(unit_ids),)}
-    version.folder.mkdir(parents=True, exist_ok=True)
-    with replacing(version.predictions_path) as stream:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as stream:
         np.lib.format.write_array_header_1_0(stream, header)
         offset = stream.tell()
         for records in batches:

@@ -22,6 +22,9 @@ from modeling.reading import Reader
 
 SUGGEST_FROM = 0.15  # the probability
 LIKELY = 0.5
+LISTED_DOUBT = (
+    0.2  # for a language model's or imported labels, whose certainty would leave nothing to rank by
+)
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,12 @@ def rank_queue(codebook: Codebook, version: ModelVersion, reader: Reader) -> Ran
     is_done = np.all([np.isin(corpus.unit_ids, each.unit_ids) for each in labelled], axis=0)
     done, waiting = np.flatnonzero(is_labelled), np.flatnonzero(corpus.is_waiting & ~is_done)
 
+    doubt = 0 if version.can_predict else LISTED_DOUBT
+
     def probabilities(rows: Rows) -> list[Scores]:
         unit_ids = corpus.unit_ids[waiting[rows]]
-        return [np.nan_to_num(predictions.of(tree, unit_ids).probabilities) for tree in trees]
+        found = (np.nan_to_num(predictions.of(tree, unit_ids).probabilities) for tree in trees)
+        return [(1 - doubt) * each + doubt / each.shape[1] for each in found]
 
     pool = Pool(corpus.text_ids[waiting], probabilities, lambda rows: reader.points(waiting[rows]))
     known = Known(

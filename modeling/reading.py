@@ -41,6 +41,11 @@ class Reading:
     rows: Rows  # of the lesson's examples, in the corpus
     lesson: Lesson
 
+    def columns(self, index: int) -> slice:
+        """Of one tree's labels, among all."""
+        start = sum(len(tree.nodes) for tree in self.trees[:index])
+        return slice(start, start + len(self.trees[index].nodes))
+
 
 def read_codebook(run: Run, codebook: Codebook, seed: int) -> Reading:
     run.progress(0, _("Reading the units"))

@@ -9,7 +9,9 @@ from django.utils.translation import gettext as _
 from annotation.codebooks.models import Codebook
 from annotation.coding.models import Queue
 from modeling.encoder_problems import EncoderProblem
+from modeling.learners.recipes import NO_SUMMARY, QUICK, Recipe
 from modeling.models import Loop, loop_of
+from modeling.recipes import jobs
 from policyhub.core.database import writing
 from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import Run
@@ -42,6 +44,7 @@ def embed(run: Run, codebook_id: int, encoder: str, then_use: bool) -> str:
         loop = loop_of(codebook)
         # A run that began without the embeddings would put a model without them live.
         is_in_use = loop.live and loop.live.encoder == encoder and not _trainings(codebook).exists()
+        is_in_use = is_in_use or (loop.live and loop.live.recipe != QUICK)
         (request_refresh if is_in_use or encoder != loop.wanted_encoder else request_training)(codebook)
     return message
 
@@ -77,9 +80,8 @@ def request_training(codebook: Codebook, seed: int = 0, send: bool = True, part:
     """
     with writing():
         note_answers_seen(codebook, asked_at=timezone.now())
-        if not send:  # a waiting run would later replace this one, seed and all
-            for waiting in _trainings(codebook).filter(state=Job.State.QUEUED):
-                lifecycle.cancel(waiting)
+        if not send:
+            cancel_waiting_trainings(codebook)
         return lifecycle.enqueue(
             train,
             codebook.project,
@@ -90,6 +92,21 @@ def request_training(codebook: Codebook, seed: int = 0, send: bool = True, part:
             seed=seed,
             **({} if part is None else {"part": part}),
         )
+
+
+def cancel_waiting_trainings(codebook: Codebook) -> None:
+    """For a command: a run that waits for a worker would later replace the command's model."""
+    for waiting in _trainings(codebook).filter(state=Job.State.QUEUED):
+        lifecycle.cancel(waiting)
+
+
+def request_retraining(codebook: Codebook) -> Job:
+    """With the recipe that the loop is set to."""
+    if (recipe := loop_of(codebook).recipe) is None:
+        return request_training(codebook)
+    with writing():
+        note_answers_seen(codebook, asked_at=timezone.now())
+        return jobs.request_run(codebook, Recipe.stored(recipe))
 
 
 def request_refresh(codebook: Codebook) -> Job:
@@ -132,12 +149,14 @@ def retrain_if_due(codebook: Codebook, model_outdated: bool, **signal: object) -
         can_predict = loop.live and loop.live.is_restorable
         if can_predict or _trainings(codebook).filter(state=Job.State.RUNNING).exists():
             request_refresh(codebook)  # also before a training, which takes longer and may fail
-        revision = Codebook.objects.get(pk=codebook.pk).revision
+        now = Codebook.objects.get(pk=codebook.pk)
+        if now.summary != NO_SUMMARY:
+            jobs.request_summaries(codebook)
         is_due = is_due or (
-            loop.is_automatic and not (loop.live and can_predict and loop.live.revision == revision)
+            loop.is_automatic and not (loop.live and can_predict and loop.live.revision == now.revision)
         )
     if is_due:
-        request_training(codebook)
+        request_retraining(codebook)
 
 
 def retrain_on_schedule() -> None:
@@ -145,4 +164,4 @@ def retrain_on_schedule() -> None:
     scheduled = Loop.objects.filter(retrain_hours__gt=0, codebook__queue__changes__gt=F("changes_seen"))
     for loop in scheduled.select_related("codebook"):
         if not loop.asked_at or timezone.now() - loop.asked_at >= timedelta(hours=loop.retrain_hours):
-            request_training(loop.codebook)
+            request_retraining(loop.codebook)

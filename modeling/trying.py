@@ -9,34 +9,48 @@ from django.utils.translation import gettext as _
 from annotation.codebooks.scheme import scheme_of
 from modeling.embedding import load_encoder
 from modeling.learners import terms
-from modeling.learners.explaining import explain
+from modeling.learners.examples import Text
+from modeling.learners.explaining import MAX_WORDS, explain
 from modeling.learners.features import Points, Texts
+from modeling.learners.recipes import NO_SUMMARY
+from modeling.learners.summaries import is_long
+from modeling.learners.task import Prediction
 from modeling.models import Trial, live_version
+from modeling.recipes.problems import in_words
+from modeling.recipes.summarising import Summariser
 from modeling.vectors import VectorStore
-from modeling.weights import Weights
+from modeling.weights import load_predictor, load_weights
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Run
 
 LABELS_SHOWN = 5  # or all that are predicted
 WORDS_SHOWN = 8
+SLOW_WORDS = 20  # that are taken out, where each costs a pass of a large network
 MIN_EFFECT = 0.05  # in log odds
 
 
 def try_text(run: Run, trial: Trial) -> str:
-    if (version := live_version(trial.codebook)) is None or not version.is_restorable:
+    if (version := live_version(trial.codebook)) is None or not version.can_predict:
         raise Refusal(_("Train a model first."))
     run.progress(0.1, _("Loading the model"))
-    weights = Weights.load(version)
+    predictor, recipe = load_predictor(version, weights := load_weights(version)), version.full_recipe
+    text, is_summarised = trial.text, recipe.summary != NO_SUMMARY and is_long(trial.text)
+    if is_summarised:
+        [text] = Summariser(trial.codebook, recipe.summary).summarise([text])
     encoder = version.encoder and load_encoder(VectorStore(trial.codebook.project_id, version.encoder))
 
-    def read(texts: Sequence[str]) -> Points:
-        return weights.space.points(Texts.alone(texts, encoder.embed(texts) if encoder else None))
+    def predict(texts: Sequence[str]) -> list[Prediction]:
+        points = weights.space.points(Texts.alone(texts, encoder.embed(texts) if encoder else None))
+        return predictor.predict(points, [Text("", each) for each in texts])
 
     def read_terms_only(texts: Sequence[str]) -> Points:
         return weights.space.points(Texts.alone(texts, np.tile(weights.space.centre, (len(texts), 1))))
 
     run.progress(0.6, _("Reading the text"))
-    found = explain(weights.model, trial.text, read, read_terms_only)
+    with in_words(recipe):
+        found = explain(
+            weights.model, text, predict, read_terms_only, SLOW_WORDS if recipe.is_fine_tuned else MAX_WORDS
+        )
     label_ids, dimensions = iter(version.label_ids), []
     trees = scheme_of(trial.codebook).trees
     for head, ([probabilities], [chosen]), effects in zip(
@@ -59,11 +73,11 @@ def try_text(run: Run, trial: Trial) -> str:
             for column in order[: max(LABELS_SHOWN, chosen.sum())]
         ]
         marked = {word for label in labels if label["chosen"] for word, _effect in label["for"]}
-        text = [(piece, terms.normalise(piece) in marked) for piece in found.pieces]
+        pieces = [(piece, terms.normalise(piece) in marked) for piece in found.pieces]
         dimensions.append(
-            {"name": tree.dimension.name, "labels": labels, "text": text, "none": not chosen.any()}
+            {"name": tree.dimension.name, "labels": labels, "text": pieces, "none": not chosen.any()}
         )
-    result = {"version": version.number, "dimensions": dimensions}
+    result = {"version": version.number, "dimensions": dimensions, "is_summarised": is_summarised}
     Trial.objects.filter(pk=trial.pk, text=trial.text).update(result=result)
     return _("The text was read by model %d.") % version.number
 

@@ -1,27 +1,63 @@
 """Which version is live, and which keep their files."""
 
-from contextlib import suppress
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 
+from django.conf import settings
 from django.utils.translation import gettext as _
+from filelock import FileLock, Timeout
 
 from annotation.codebooks.models import Codebook
 from annotation.coding import queue
 from modeling import triggers
+from modeling.learners.recipes import QUICK
 from modeling.models import Loop, ModelVersion, loop_of
 from policyhub.core.database import lock, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import lifecycle
+from policyhub.core.jobs.run import Run
 from policyhub.core.models import ACTIVE_STATES, Job
 
-KEPT = 5  # the newest, beside the live one
+KEPT = 5  # the newest quick ones, and as many of the others, beside the live one
 FIRST_ANSWERS = 20
 
 
-def add(version: ModelVersion) -> bool:
+@cache
+def _file_lock(path: Path) -> FileLock:
+    return FileLock(path)  # one object, which its holder can enter again
+
+
+@contextmanager
+def one_writer(run: Run, codebook: Codebook) -> Iterator[None]:
+    """For a codebook's version numbers, files and ranking, which jobs of both queues write."""
+    held = _file_lock(settings.HOME / "models" / f"{codebook.pk}.lock")
+    while True:
+        with suppress(Timeout):
+            held.acquire(timeout=1)
+            break
+        run.progress(run.fraction, _("Waiting for another job"))
+    try:
+        yield
+    finally:
+        held.release()
+
+
+def add(version: ModelVersion, pin: bool = False) -> bool:
     """Returns whether it went live."""
     with writing():
         version.save()
-        return bool(Loop.objects.filter(pk=version.codebook_id, is_pinned=False).update(live=version))
+        loop = Loop.objects.filter(pk=version.codebook_id)
+        return bool((loop if pin else loop.filter(is_pinned=False)).update(live=version, is_pinned=pin))
+
+
+def extend(version: ModelVersion, predictions: Path) -> None:
+    """Within `one_writer`. The file has the version's predictions, and those of further units."""
+    version.extensions += 1
+    shutil.move(predictions, version.predictions_path)
+    version.save(update_fields=["extensions"])
 
 
 def pin(version: ModelVersion) -> None:
@@ -45,7 +81,9 @@ def unpin(codebook: Codebook) -> None:
 def withdraw_first_guess(codebook: Codebook) -> None:
     """When retraining is turned off. A study that wants no model must not be left with a first guess."""
     loop = loop_of(codebook)
-    if not loop.is_pinned and (loop.live is None or loop.live.trained_on < FIRST_ANSWERS):
+    if not loop.is_pinned and (
+        loop.live is None or (loop.live.recipe == QUICK and loop.live.trained_on < FIRST_ANSWERS)
+    ):
         locks = triggers.training_lock(codebook), triggers.embedding_lock(codebook)
         for job in Job.objects.filter(lock__in=locks, state__in=ACTIVE_STATES):
             lifecycle.cancel(job)
@@ -61,15 +99,21 @@ def _make_live(version: ModelVersion, is_pinned: bool) -> None:
 
 
 def prune(codebook: Codebook) -> None:
-    """Scores and settings stay. It runs under the training lock, so no file is being written."""
+    """Scores and settings stay. It runs within `one_writer`, so no file is being written."""
     with writing():
         lock(Loop, [codebook.pk])
         stored = codebook.versions.defer("details").order_by("-number")
-        kept = [*stored[:KEPT], *stored.filter(pk=loop_of(codebook).live_id or 0)]
+        kept = [
+            *stored.filter(recipe=QUICK)[:KEPT],
+            *stored.exclude(recipe=QUICK)[:KEPT],
+            *stored.filter(pk=loop_of(codebook).live_id or 0),
+        ]
         stored.filter(is_restorable=True).exclude(pk__in=[each.pk for each in kept]).update(
             is_restorable=False
         )
-    wanted = {path for each in kept for path in (each.predictions_path, each.weights_path)}
+    wanted = {
+        path for each in kept for path in (each.predictions_path, each.weights_path, each.classifiers_path)
+    }
     for path in set(kept[0].folder.iterdir()) - wanted:
         with suppress(PermissionError):  # Windows keeps a file that is open
-            path.unlink()
+            shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -1,35 +1,42 @@
-"""A version's fitted model in one file of plain arrays, so that it can predict later texts."""
+"""A version's fitted models on disk, so that it can predict later texts."""
 
-import dataclasses
-from zipfile import BadZipFile
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.utils.translation import gettext as _
 
 from modeling.learners import arrays
-from modeling.learners.features import Space
-from modeling.learners.quick import QuickModel
+from modeling.learners.errors import NotLoaded
+from modeling.learners.predictor import Predictor
+from modeling.learners.quick import Weights
 from modeling.models import ModelVersion
+from modeling.recipes.problems import check_installed
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
 
 
-@dataclasses.dataclass(frozen=True)
-class Weights:
-    """The fields of these classes name the file's arrays: to change one is to change the format."""
-
-    space: Space
-    model: QuickModel
-
-    def save(self, version: ModelVersion) -> None:
-        with replacing(version.weights_path) as stream:
-            arrays.save(stream, self)
-
-    @classmethod
-    def load(cls, version: ModelVersion) -> "Weights":
-        try:
-            return arrays.load(version.weights_path, cls)
-        except (OSError, ValueError, EOFError, KeyError, BadZipFile) as error:
-            message = _("The weights of model %d are missing or damaged. Train the model again.")
-            raise Refusal(message % version.number) from error
+def save_weights(version: ModelVersion, weights: Weights) -> None:
+    with replacing(version.weights_path) as stream:
+        arrays.save(stream, weights)
 
 
+def load_weights(version: ModelVersion) -> Weights:
+    with _reading(version):
+        return arrays.load(version.weights_path, Weights)
+
+
+def load_predictor(version: ModelVersion, weights: Weights) -> Predictor:
+    if version.full_recipe.is_fine_tuned:
+        check_installed()
+    with _reading(version):
+        covered = version.data["covered"] if version.has_classifiers else []
+        return Predictor.load(weights, version.full_recipe, version.classifiers_path, covered)
+
+
+@contextmanager
+def _reading(version: ModelVersion) -> Iterator[None]:
+    try:
+        yield
+    except (*arrays.DAMAGED, NotLoaded) as error:
+        message = _("The weights of model %d are missing or damaged. Train the model again.")
+        raise Refusal(message % version.number) from error

@@ -13,7 +13,7 @@ from policyhub.core.models import Membership, Project, Role, User
 def _fresh_state():
     """Ids are used again after each test's rollback, so nothing keyed by them may survive."""
     cached_scheme.cache_clear()
-    for folder in "models", "embeddings", "broker", "cache", "reports":
+    for folder in "models", "embeddings", "broker", "cache", "reports", "drafts", "replies":
         shutil.rmtree(settings.HOME / folder, ignore_errors=True)
     (settings.HOME / "broker" / "control").mkdir(parents=True)
 

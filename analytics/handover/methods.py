@@ -21,6 +21,7 @@ from annotation.coding.models import TESTS, Answer, FinalAnswer
 from annotation.corpus.models import Document, Edit
 from annotation.curation.counting import tally
 from modeling.learners.names import MIN_DOCUMENTS
+from modeling.learners.recipes import IMPORTED, LLM
 
 
 def methods(study: Study, codebook: Codebook, analyses: Collection[str]) -> Part:
@@ -167,7 +168,24 @@ def _model(labellings: list[Labelling]) -> Iterator[str]:
         "seed": version.seed,
         "units": f"{version.trained_on:,}",
     }
-    yield _("Model %(number)d (recipe %(recipe)s, seed %(seed)d) learnt from %(units)s units.") % facts
+    if version.recipe == IMPORTED:
+        yield _("Predictions were made elsewhere, and imported from “%s”.") % version.data["source"]
+    elif version.recipe == LLM:
+        yield _(
+            "The language model %(source)s predicted labels from the codebook. Examples in each prompt: "
+            "%(units)s."
+        ) % (facts | version.data | {"units": version.trained_on})
+    else:
+        yield _("Model %(number)d (recipe %(recipe)s, seed %(seed)d) learnt from %(units)s units.") % facts
+    if settings := version.full_recipe.written:
+        yield _("Its settings were: %s.") % settings
+    if version.has_classifiers:
+        yield _(
+            "Where a unit that it learnt from needs a prediction, a kernel ridge regression that left it out "
+            "supplies one."
+        )
+    if left := version.data.get("left"):
+        yield _("Left to the quick model: %s.") % ", ".join(left)
     if version.is_restorable and version.recipe == "quick":
         yield (
             _(
@@ -185,17 +203,29 @@ def _model(labellings: list[Labelling]) -> Iterator[str]:
             + (" [{:.3f}, {:.3f}]".format(*scores[key]) if (key := f"{kind}_interval") in scores else "")
             for kind in ("micro", "macro")
         }
-        yield (
-            _(
-                "For “%(name)s”, cross-validated on %(units)s units that are weighted to stand for the "
-                "corpus, micro F1 is %(micro)s and macro F1 %(macro)s."
-            )
-            if scores["from_sample"]
-            else _(
-                "For “%(name)s”, cross-validated on %(units)s labelled units that are no random sample, "
-                "micro F1 is %(micro)s and macro F1 %(macro)s."
-            )
-        ) % {"name": names[scores["dimension"]], "units": f"{scores['units']:,}", **figures}
+        words = _scores_sentence(scores.get("held_out", False), scores["from_sample"])
+        yield words % {"name": names[scores["dimension"]], "units": f"{scores['units']:,}", **figures}
+
+
+def _scores_sentence(is_held_out: bool, from_sample: bool) -> str:
+    return {
+        (False, True): _(
+            "For “%(name)s”, cross-validated on %(units)s units that are weighted to stand for the "
+            "corpus, micro F1 is %(micro)s and macro F1 %(macro)s."
+        ),
+        (False, False): _(
+            "For “%(name)s”, cross-validated on %(units)s labelled units that are no random sample, "
+            "micro F1 is %(micro)s and macro F1 %(macro)s."
+        ),
+        (True, True): _(
+            "For “%(name)s”, on %(units)s held-out units that are weighted to stand for the corpus, "
+            "micro F1 is %(micro)s and macro F1 %(macro)s."
+        ),
+        (True, False): _(
+            "For “%(name)s”, on %(units)s held-out units that are no random sample, micro F1 is "
+            "%(micro)s and macro F1 %(macro)s."
+        ),
+    }[is_held_out, from_sample]
 
 
 def _estimator(study: Study, labellings: list[Labelling]) -> Iterator[str]:
@@ -225,11 +255,17 @@ def _estimator(study: Study, labellings: list[Labelling]) -> Iterator[str]:
             "For “%(name)s”, %(unresolved)s of them have no final answer yet, and %(not_blind)s were "
             "answered with a suggestion in view."
         ) % (counts | {"name": each.tree.dimension.name})
-    if any(each.version and each.version.is_restorable for each in labellings):
+    if version := next(
+        (each.version for each in labellings if each.version and each.version.is_restorable), None
+    ):
         yield _(
             "Shares marked as corrected are prediction-powered estimates (PPI++; Angelopoulos, Duchi and "
             "Zrnic, 2023): the mean predicted probability, corrected by its error on the random sample."
         )
+        if version.has_classifiers or version.data.get("unseen") is False:
+            yield _(
+                "These probabilities come from a cross-fitted kernel ridge regression, not from that model."
+            )
         yield (
             _("Each unit was predicted by a model that had not learnt from its document.")
             if study.document_count >= MIN_DOCUMENTS

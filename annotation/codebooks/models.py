@@ -21,6 +21,7 @@ class Codebook(models.Model):
     scope = models.CharField(_("what is labelled"), max_length=10, choices=Scope, default=Scope.PASSAGES)
     revision = models.PositiveIntegerField(default=0)
     grows_by_import = models.BooleanField(default=False)
+    summary = models.TextField(default="none", help_text="The method of the summaries that annotators see.")
 
     objects = CodebookQuerySet.as_manager()
 

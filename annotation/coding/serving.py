@@ -10,7 +10,7 @@ from annotation.coding import queue, sample, surroundings
 from annotation.coding.models import Answer, Lease, Reason
 from annotation.corpus import metadata
 from annotation.corpus.description import FIELD_NAMES, shown_fields
-from annotation.corpus.models import DOCUMENT_FIELDS, Unit
+from annotation.corpus.models import DOCUMENT_FIELDS, Summary, Unit
 from policyhub.core.models import ACTIVE_STATES, Job, User
 
 # Check units, second opinions and re-labellings must look like the sample, so none of these is named.
@@ -21,7 +21,7 @@ FIELDS_OF_TEXTS = FIELD_NAMES.keys() - {"file"}
 
 def hand(codebook: Codebook, leases: Sequence[Lease], have: Collection[int]) -> list[dict[str, Any]]:
     """The texts of the items in `have` are left out."""
-    texts = _texts([lease.item_id for lease in leases if lease.item_id not in have])
+    texts = _texts(codebook, [lease.item_id for lease in leases if lease.item_id not in have])
     units = []
     for lease in leases:
         unit = texts.get(lease.item_id, {}) | _asking(lease)
@@ -39,7 +39,7 @@ def answered_unit(codebook: Codebook, answer: Answer) -> dict[str, Any]:
     given = [(tree, answer.labels[tree.key]) for tree in trees]
     # If its labels have all been retired, it has not become "no label applies".
     choice = {tree.key: tree.today(ids) for tree, ids in given if tree.today(ids) or not ids}
-    unit = _texts([answer.item_id])[answer.item_id] | _asking(answer)
+    unit = _texts(codebook, [answer.item_id])[answer.item_id] | _asking(answer)
     return unit | {"dimensions": [tree.key for tree in trees], "answer": choice}
 
 
@@ -57,7 +57,7 @@ def _why(scheme: Scheme, why: dict[str, Any]) -> dict[str, str]:
     return {"kind": why["kind"], "label": "".join(names)}
 
 
-def _texts(item_ids: Sequence[int]) -> dict[int, dict[str, Any]]:
+def _texts(codebook: Codebook, item_ids: Sequence[int]) -> dict[int, dict[str, Any]]:
     rows = Unit.objects.filter(items__in=item_ids).values_list(
         "items", "number", "headings", "text", "is_whole", "document__sketch", *metadata.COLUMNS
     )
@@ -73,6 +73,10 @@ def _texts(item_ids: Sequence[int]) -> dict[int, dict[str, Any]]:
             "is_whole": is_whole,
             "metadata": shown_fields({name: fields[name] for name in shown if name in fields}, but="title"),
         }
+    if texts and codebook.scope == Codebook.Scope.DOCUMENTS:
+        summaries = Summary.objects.filter(method=codebook.summary, unit__items__in=item_ids)
+        for item_id, summary in summaries.values_list("unit__items", "text"):
+            texts[item_id]["summary"] = summary
     return texts
 
 

@@ -135,6 +135,17 @@ class SearchText(models.Model):
     words = models.TextField()
 
 
+class Summary(models.Model):
+    """Of a long unit, made by a machine."""
+
+    unit = models.ForeignKey(Unit, models.CASCADE, related_name="summaries", db_index=False)
+    method = models.TextField(help_text="“textrank”, or a model's name or folder.")
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["unit", "method"], name="one_summary_each")]
+
+
 class Edit(models.Model):
     """Something that a person did to a document."""
 

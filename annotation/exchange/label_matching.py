@@ -149,7 +149,7 @@ class LabelMatcher:
         names = Names(tree)
         for cell in self._cells[column]:
             with self._at(column, cell):
-                label_ids = [_look_up(names, path, tree) for path in paths.parse_cell(cell) or []]
+                label_ids = [look_up(names, path, tree) for path in paths.parse_cell(cell) or []]
                 parents = {pk for pk in label_ids if not tree.is_choosable(tree.node(pk))}
                 were_chosen = bool(parents) and parents <= set(tree.today(self._ever_chosen))
                 self._label_ids[column, cell] = tree.checked(label_ids, former_leaves=were_chosen)
@@ -172,7 +172,7 @@ class LabelMatcher:
                 raise refuse_row(row_number, refusal) from refusal
 
 
-def _look_up(names: Names, path: paths.Path, tree: Tree) -> int:
+def look_up(names: Names, path: paths.Path, tree: Tree) -> int:
     label_ids = names.candidates(path)
     words = {"label": paths.format_path(path), "dimension": tree.dimension.name}
     if not label_ids:

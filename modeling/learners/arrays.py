@@ -4,11 +4,13 @@ import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar, get_args, get_origin, get_type_hints
+from zipfile import BadZipFile
 
 import numpy as np
 from scipy import sparse
 
 SPARSE_PARTS = ("data", "indices", "indptr", "shape")
+DAMAGED = (OSError, ValueError, EOFError, KeyError, BadZipFile)  # what `load` may raise
 Stored = TypeVar("Stored")
 
 

@@ -49,7 +49,9 @@ class Blend:
 
 def _signs(question: Question, network: Scores, quick: Scores) -> Scores:
     both = np.stack([network, question.answers(quick)]).clip(FLOOR, 1 - FLOOR)
-    return np.concatenate([special.logit(both) if question.multi_label else np.log(both), np.ones_like(both[:1])])
+    return np.concatenate(
+        [special.logit(both) if question.multi_label else np.log(both), np.ones_like(both[:1])]
+    )
 
 
 def _answers(question: Question, signs: Scores, weights: Scores, allowed: Flags) -> Scores:

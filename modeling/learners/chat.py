@@ -11,15 +11,13 @@ from typing import Any
 
 import openai
 
+from modeling.learners.errors import Unavailable
+
 RETRIES = 6  # on rate limits and server errors, after the wait that the server asks for
 SECONDS = 120
 AT_ONCE = 4
 
 Request = dict[str, Any]
-
-
-class Unavailable(Exception):
-    """The server could not be reached, or refuses everything."""
 
 
 class Chat:
@@ -54,7 +52,9 @@ class Chat:
         if kept := self._execute("SELECT reply FROM replies WHERE request = ?", digest):
             return str(kept[0][0])
         try:
-            reply = self._client.chat.completions.create(model=self.model, **request).choices[0].message.content
+            reply = (
+                self._client.chat.completions.create(model=self.model, **request).choices[0].message.content
+            )
         except (openai.BadRequestError, openai.UnprocessableEntityError) as error:  # too long, or filtered
             self.last_refusal = self._told(error)
             return ""

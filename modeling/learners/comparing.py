@@ -70,14 +70,18 @@ def compare(
         yield entry, json.loads(kept.read_bytes())
 
 
-def _figures(entry: Entry, material: Material, workshop: Workshop, folder: Path, progress: Progress) -> Figures:
+def _figures(
+    entry: Entry, material: Material, workshop: Workshop, folder: Path, progress: Progress
+) -> Figures:
     recipe, started = entry.recipe, time.monotonic()
     progress(0)
     if recipe.name == QUICK:
-        probabilities, chosen = (each[material.is_test] for each in material.quick)
+        probabilities, chosen = material.quick.rows(material.is_test)
     else:
         middle = 0.95 if recipe.name != LLM else 0
-        model = workshop.fit(recipe, material.to_learn(recipe), entry.seed, folder, part_of(progress, 0, middle))
+        model = workshop.fit(
+            recipe, material.to_learn(recipe), entry.seed, folder, part_of(progress, 0, middle)
+        )
         probabilities, chosen = material.tested(recipe, model, part_of(progress, middle, 1))
     figures = overall(chosen, material.examples.task.rows(material.is_test))
     unusable = int(np.isnan(probabilities).any(axis=1).sum())

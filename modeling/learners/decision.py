@@ -65,7 +65,9 @@ def obeying(question: Question, chosen: Flags, likely: Scores) -> Flags:
         chosen = chosen & ~with_parents(chosen, question.below)
     if question.exclusive.any():
         best = likeliest(chosen, likely, 1)
-        chosen = chosen & np.where((best & question.exclusive).any(axis=1)[:, None], best, ~question.exclusive)
+        chosen = chosen & np.where(
+            (best & question.exclusive).any(axis=1, keepdims=True), best, ~question.exclusive
+        )
     return likeliest(chosen, likely, question.max_labels) if question.max_labels else chosen
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from modeling.learners.pretrained import NotLoaded, cpu_has_bfloat, first_line, load_pretrained, locate
+from modeling.learners.errors import NotLoaded
+from modeling.learners.pretrained import cpu_has_bfloat, first_line, load_pretrained, locate
 from modeling.learners.task import Scores
 
 MAX_TOKENS = 256

@@ -48,9 +48,5 @@ class Classifier(Protocol):
     ) -> Prediction: ...
 
 
-class TooFewExamples(Exception):
-    """No label has as many as the recipe asks for."""
-
-
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda done: progress(start + (end - start) * done)

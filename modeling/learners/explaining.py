@@ -25,10 +25,11 @@ class Explanation(NamedTuple):
 def explain(
     model: QuickModel,
     text: str,
-    read: Callable[[Sequence[str]], Points],
+    predict: Callable[[Sequence[str]], list[Prediction]],
     read_terms_only: Callable[[Sequence[str]], Points],
+    most: int = MAX_WORDS,
 ) -> Explanation:
-    """In a long text, the terms alone tell which words are worth asking about."""
+    """In a long text, the quick model's terms alone tell which words are worth asking about."""
     pieces = rjieba.cut(text)
     folded = [terms.normalise(piece) for piece in pieces]
     words = list(Counter(word for word in folded if any(terms.runs(word))))
@@ -40,10 +41,10 @@ def explain(
         )
         return [text, *map("".join, without)]
 
-    if len(words) > MAX_WORDS:
+    if len(words) > most:
         scores = model.ridge.scores(read_terms_only(variants()))
-        words = [words[place] for place in np.argsort(-abs(scores[1:] - scores[0]).max(axis=1))[:MAX_WORDS]]
-    predictions = model.predict(read(variants()))
+        words = [words[place] for place in np.argsort(-abs(scores[1:] - scores[0]).max(axis=1))[:most]]
+    predictions = predict(variants())
     odds = [np.log(p + 1e-6) - np.log(1 - p + 1e-6) for p, _chosen in predictions]
     first = [Prediction(each.probabilities[:1], each.chosen[:1]) for each in predictions]
     return Explanation(pieces, words, first, [each[0] - each[1:] for each in odds])

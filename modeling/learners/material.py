@@ -19,6 +19,7 @@ from modeling.learners.task import Flags, Prediction
 if TYPE_CHECKING:
     from modeling.learners.chat import Chat
     from modeling.learners.finetuning.fitting import FineTuning
+    from modeling.learners.prompting import Prompter
 
 SVM_FILE = "svm.npz"
 
@@ -39,7 +40,10 @@ class Material:
         training = Training(
             Lesson(self.points[learnt], examples.groups[learnt], tasks, self.descriptions, self.unlabelled)
         )
-        [whole], [held_out] = training.model.predict(self.points), training.predict_held_out(np.arange(len(learnt)))
+        [whole], [held_out] = (
+            training.model.predict(self.points),
+            training.predict_held_out(np.arange(len(learnt))),
+        )
         whole.probabilities[learnt], whole.chosen[learnt] = held_out
         return whole
 
@@ -76,11 +80,14 @@ class Workshop:
             arrays.save(folder / SVM_FILE, model := Svm.fit(recipe, examples, progress))
             return model
         if recipe.name == LLM:
-            from modeling.learners.prompting import Prompter
-
-            assert self.chat
-            return Prompter(recipe, examples, self.chat, seed)
+            return self.prompter(recipe, examples, seed)
         return self.fine_tuning(recipe, examples, seed).run(folder, progress, report)
+
+    def prompter(self, recipe: Recipe, examples: Examples, seed: int) -> "Prompter":
+        from modeling.learners.prompting import Prompter
+
+        assert self.chat
+        return Prompter(recipe, examples, self.chat, seed)
 
     def fine_tuning(self, recipe: Recipe, examples: Examples, seed: int) -> "FineTuning":
         from modeling.learners.finetuning.fitting import FineTuning  # torch is an extra

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import rjieba
@@ -12,7 +13,8 @@ from modeling.learners import terms
 from modeling.learners.examples import Progress, unwatched
 from modeling.learners.words import stop_words
 
-LENGTHS = (2, 3, 4)
+MAX_WORDS = 4  # single characters in a row are one word that the segmenter does not know
+LENGTHS = range(2, 7)
 MIN_UNITS = 3
 FRAGMENT = 0.8  # a phrase that has the same word beside it this often is part of a longer one
 # Single characters that join words, where others (源, 网, 荷, 储) are parts of terms.
@@ -29,7 +31,9 @@ class Candidate(NamedTuple):
     tf_idf: float  # summed over the units
 
 
-def mine(texts: Sequence[str], ignored: Iterable[str] = (), progress: Progress = unwatched) -> list[Candidate]:
+def mine(
+    texts: Sequence[str], ignored: Iterable[str] = (), progress: Progress = unwatched
+) -> list[Candidate]:
     """The highest TF-IDF first. No phrase has a stop word at either end, or a Chinese one anywhere."""
     empty = stop_words() | PARTICLES | set(map(terms.normalise, ignored))
     counts, units, weights = Counter[Phrase](), Counter[Phrase](), defaultdict[Phrase, float](float)
@@ -62,8 +66,12 @@ def _phrases(text: str, empty: frozenset[str]) -> Iterator[Phrase]:
         is_spaced = stretch.isascii()
         words = tuple(stretch.split() if is_spaced else rjieba.cut(stretch, hmm=False))
         is_empty = [word in empty or (is_spaced and len(word) == 1) for word in words]
+        goes_on = [False, *(len(one + other) == 2 for one, other in pairwise(words))]
         for length in LENGTHS:
             for start in range(len(words) - length + 1):
                 end = start + length
-                if not (is_empty[start] or is_empty[end - 1] or (not is_spaced and any(is_empty[start:end]))):
+                is_broken = (
+                    is_empty[start] or is_empty[end - 1] or (not is_spaced and any(is_empty[start:end]))
+                )
+                if not is_broken and length - sum(goes_on[start + 1 : end]) <= MAX_WORDS:
                     yield words[start:end]

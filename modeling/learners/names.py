@@ -16,6 +16,10 @@ STRATEGIES = DEFAULT, UNCERTAINTY, DIVERSE, RARE, RANDOM = (
 )
 FIRST, UNSURE = "first", "unsure"  # with DIVERSE and RARE, why a unit was picked
 
+# Of a downloaded model.
+BUNDLE_FORMAT = 1
+ABOUT_FILE, WEIGHTS_FILE, CLASSIFIERS = "policyhub.json", "quick.npz", "dimensions"
+
 # Of a simulation.
 DEFAULT_BUDGET, MAX_BUDGET = 600, 10_000
 DEFAULT_SEEDS, MAX_SEEDS = 5, 20

@@ -3,24 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from modeling.learners.errors import NotFetched, NotLoaded
+
 HUB_SECONDS = 5
 FILES = ["*.json", "model*.safetensors", "*.model", "vocab.txt", "merges.txt"]
-
-
-class NotFetched(Exception):
-    """The hub was not reached, or has no such model."""
-
-
-class NotLoaded(Exception):
-    """The files are not those of the kind of model that was wanted."""
-
-
-class OutOfMemory(Exception):
-    """Not even one unit at a time fits."""
-
-
-class Diverged(Exception):
-    """The loss is no longer a number."""
 
 
 def locate(name: str) -> Path:
@@ -70,7 +56,9 @@ def first_line(error: Exception) -> str:
 def longest_input(tokenizer: Any, model: Any) -> int:
     """In tokens. RoBERTa and its kin start counting positions after the padding's."""
     unused = getattr(getattr(model, "embeddings", None), "padding_idx", -1) + 1
-    return int(min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512) - unused))
+    return int(
+        min(tokenizer.model_max_length, getattr(model.config, "max_position_embeddings", 512) - unused)
+    )
 
 
 def cpu_has_bfloat() -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modeling.learners.evidence import Evidence, Likeness
-from modeling.learners.features import Points
+from modeling.learners.features import Points, Space
 from modeling.learners.head import Head
 from modeling.learners.names import MIN_DOCUMENTS
 from modeling.learners.ridge import SHARD_SIZE, Ridge, fit_ridge, scores_of
@@ -80,6 +80,14 @@ class QuickModel:
                 for h, x in zip(self.heads, other.likeness_from(points, theirs), strict=True)
             ],
         )
+
+
+@dataclass(frozen=True)
+class Weights:
+    """What a version stores. The fields of these classes are the file's format: see `arrays`."""
+
+    space: Space
+    model: QuickModel
 
 
 class Training:

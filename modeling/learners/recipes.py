@@ -10,17 +10,19 @@ CASCADE, FLAT, FOCAL, LABEL_ATTENTION, BCE = "cascade", "flat", "focal", "label-
 FINE_TUNED = DEEP, CASCADE, FLAT, FOCAL, LABEL_ATTENTION, BCE
 
 CHINESE_ENCODER, ENGLISH_ENCODER = "google-bert/bert-base-chinese", "google-bert/bert-base-uncased"
+MIXED_ENCODER = "google-bert/bert-base-multilingual-cased"
 KNOWN_ENCODERS = [
     DEFAULT_ENCODER,
     CHINESE_ENCODER,
     ENGLISH_ENCODER,
-    "google-bert/bert-base-multilingual-cased",
+    MIXED_ENCODER,
     "FacebookAI/roberta-base",
     "FacebookAI/xlm-roberta-base",
     "sentence-transformers/all-MiniLM-L6-v2",
 ]
 NO_SUMMARY, TEXTRANK = "none", "textrank"
 KNOWN_SUMMARIES = [NO_SUMMARY, TEXTRANK, "google-t5/t5-small", "facebook/bart-large-cnn"]
+CHARACTERS_PER_TOKEN = 10  # at most, so that no more of a huge text is read than can be used
 MIN_UNITS = 20  # with a final answer
 
 
@@ -36,6 +38,8 @@ class Recipe:
     weight_decay: float = 0.01
     warmup: float = 0.1
     patience: int = 0
+    frozen: float = 0.0
+    smoothing: float = 0.0
     min_examples: int = 1
     head: str = "first"
     attention_heads: int = 8
@@ -79,6 +83,10 @@ class Recipe:
         return self.name in FINE_TUNED
 
     @property
+    def characters_read(self) -> int:
+        return self.max_tokens * self.max_windows * CHARACTERS_PER_TOKEN
+
+    @property
     def needs_one_label(self) -> bool:
         return self.name in (CASCADE, FLAT)
 
@@ -92,6 +100,10 @@ class Recipe:
         return {name: self.as_stored()[name] for name in self.adjustable}
 
     @property
+    def written(self) -> str:
+        return " ".join(f"{name}={value}" for name, value in self.settings.items())
+
+    @property
     def for_weights(self) -> "Recipe":
         """Equal for recipes that train the same weights, and differ only in how they decide."""
         if self.patience:  # the decisions choose the epoch
@@ -99,13 +111,13 @@ class Recipe:
         return replace(self, **{name: getattr(Recipe, name) for name in _DECISION.split()})
 
 
-_TRAINING = "encoder epochs learning_rate batch_size weight_decay warmup patience min_examples head"
+_TRAINING = "encoder epochs learning_rate batch_size weight_decay warmup patience frozen min_examples head"
 _READING = "max_tokens max_windows terms summary test_share validation_share"
 _SIGMOID = "attention_heads loss gamma weight_power max_weight"
 _DECISION = "thresholds threshold fallback cap penalised penalty"
 _ADJUSTABLE = {
     QUICK: [],
-    DEEP: [_TRAINING, "quick_weight", _READING],
+    DEEP: [_TRAINING, "smoothing quick_weight", _READING],
     CASCADE: [_TRAINING, _READING],
     FLAT: [_TRAINING, _READING],
     **{name: [_TRAINING, _SIGMOID, _DECISION, _READING] for name in (FOCAL, LABEL_ATTENTION, BCE)},
@@ -121,19 +133,26 @@ RECIPES = {
         Recipe(QUICK),
         Recipe(
             DEEP,
-            epochs=4,
-            learning_rate=1e-4,
+            epochs=5,
+            learning_rate=2e-4,
+            frozen=0.5,
+            smoothing=0.1,
             head="mean",
-            quick_weight=0.5,
+            quick_weight=0.6,
             max_tokens=256,
             max_windows=8,
-            terms=True,
             test_share=0.1,
         ),
         _TOPICS,
         replace(_TOPICS, name=FLAT),
         Recipe(
-            FOCAL, epochs=5, learning_rate=1e-5, batch_size=12, weight_decay=1e-4, loss="focal", test_share=0.1
+            FOCAL,
+            epochs=5,
+            learning_rate=1e-5,
+            batch_size=12,
+            weight_decay=1e-4,
+            loss="focal",
+            test_share=0.1,
         ),
         Recipe(
             LABEL_ATTENTION,
@@ -147,9 +166,14 @@ RECIPES = {
         ),
         Recipe(BCE, patience=1, thresholds="per-label"),
         Recipe(SVM, terms=True),
-        Recipe(LLM),
+        Recipe(LLM, test_share=0.8),
     )
 }
+
+# Of an experiment.
+FEW_SHOT, FEW_SHOTS = "llm-few-shot", 8
+COMPARED = [*RECIPES, FEW_SHOT]
+DEFAULT_SEEDS, MAX_SEEDS = 3, 20
 
 _PLAIN_THRESHOLD: dict[str, Any] = {"thresholds": "fixed", "threshold": 0.5, "fallback": False}
 # What each row changes in `label-attention`.

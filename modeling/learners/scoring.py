@@ -48,7 +48,9 @@ def overall(predicted: Flags, task: Task, weights: Weights | None = None) -> dic
     is_right = (predicted == truth).all(axis=1)
     figures = {
         "accuracy": np.average(is_right, weights=weights),
-        "top_level_accuracy": np.average(same_above[:, task.question.depths == 0].all(axis=1), weights=weights),
+        "top_level_accuracy": np.average(
+            same_above[:, task.question.depths == 0].all(axis=1), weights=weights
+        ),
     }
     cells = predicted & truth, predicted, truth
     counts = np.array([weights @ each for each in cells])
@@ -60,7 +62,11 @@ def overall(predicted: Flags, task: Task, weights: Weights | None = None) -> dic
         shares = {"precision": (hits, named), "recall": (hits, true), "f1": (2 * hits, named + true)}
         for name, (above, below) in shares.items():
             # Where no label applies and none is named, the unit is right.
-            each = np.where(is_right, 1, _ratio(above, below, 0)) if kind == "samples" else _ratio(above, below, 0)
+            each = (
+                np.where(is_right, 1, _ratio(above, below, 0))
+                if kind == "samples"
+                else _ratio(above, below, 0)
+            )
             figures[f"{kind}_{name}"] = each @ among / max(among.sum(), 1e-9)
     return {name: float(value) for name, value in figures.items()}
 

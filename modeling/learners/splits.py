@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 from modeling.learners.task import Flags, Task
 
 
-def hold_out(task: Task, groups: NDArray[np.intp], share: float, seed: int, among: Flags | None = None) -> Flags:
+def hold_out(
+    task: Task, groups: NDArray[np.intp], share: float, seed: int, among: Flags | None = None
+) -> Flags:
     """Whole groups, stratified by their rarest answer, until `share` of the rows is expected.
 
     Only groups with a row of `among` are taken, each with the same chance. At least one group stays.

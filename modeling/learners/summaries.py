@@ -1,35 +1,49 @@
 """Summaries of long texts: TextRank, or a sequence-to-sequence model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from annotation.corpus.segmenter import cut_to_length, sentences, width
-from modeling.learners.pretrained import NotLoaded, first_line, load_pretrained, longest_input
+from modeling.learners.errors import NotLoaded, Unreadable
+from modeling.learners.pretrained import first_line, load_pretrained, longest_input
+from modeling.learners.recipes import TEXTRANK
 from modeling.learners.words import Segmenter
 
 WIDTH = 900  # of a summary: 450 Chinese characters, or about 150 English words. A shorter text needs none
 MAX_SENTENCES = 2000
-MAX_SENTENCE = 400  # characters
+MAX_SENTENCE, MAX_READ = 400, 200_000  # characters
 DAMPING, ROUNDS = 0.85, 50
 NEW_TOKENS = 150
 BEAMS = 2
 MAX_UNKNOWN = 0.2  # of a text's tokens
 
 
-class Unreadable(Exception):
-    """The model does not know the text's script."""
-
-
 def is_long(text: str) -> bool:
     return width(text[: WIDTH + 1]) > WIDTH
 
 
+def opening(text: str) -> str:
+    """As much of it as a summary would have."""
+    start = text[:WIDTH]
+    return start[: len(start) * WIDTH // width(start)] if is_long(text) else text
+
+
+def summariser(method: str, segmenter: Segmenter) -> Callable[[Sequence[str]], list[str]]:
+    """`method` is "textrank", or a model's name or folder."""
+    if method == TEXTRANK:
+        return lambda texts: [textrank(text, segmenter) for text in texts]
+    model = Abstractor(method, segmenter)
+    return lambda texts: model.summarise(texts) if texts else []
+
+
 def sentence_ranks(words: Sequence[Sequence[str]]) -> np.ndarray:
-    """PageRank, where sentences link by their shared words over their log lengths (Mihalcea and Tarau, 2004)."""
+    """PageRank, with links of shared words over log lengths (Mihalcea and Tarau, 2004)."""
     columns: dict[str, int] = {}
-    cells = [(row, columns.setdefault(word, len(columns))) for row, own in enumerate(words) for word in {*own}]
+    cells = [
+        (row, columns.setdefault(word, len(columns))) for row, own in enumerate(words) for word in {*own}
+    ]
     places = np.array(cells, dtype=int).reshape(-1, 2).T
     has = sparse.csr_array((np.ones(len(cells)), tuple(places)), shape=(len(words), len(columns)))
     logs = np.log([max(2, len(own)) for own in words])
@@ -44,10 +58,12 @@ def sentence_ranks(words: Sequence[Sequence[str]]) -> np.ndarray:
 
 def textrank(text: str, segmenter: Segmenter, room: int = WIDTH) -> str:
     """The most central sentences that fit, in their order."""
-    text = text[: MAX_SENTENCES * MAX_SENTENCE]
-    spans = (each for span in sentences(text, 0, len(text)) for each in cut_to_length(text, *span, MAX_SENTENCE))
+    text = text[:MAX_READ]
+    spans = (
+        each for span in sentences(text, 0, len(text)) for each in cut_to_length(text, *span, MAX_SENTENCE)
+    )
     found = list(dict.fromkeys(text[start:end] for start, end in spans))[:MAX_SENTENCES]
-    ranks, kept = sentence_ranks([segmenter.telling_words(each) for each in found]), []
+    ranks, kept = sentence_ranks([segmenter.telling_words(each) for each in found]), list[int]()
     for place in np.argsort(-ranks.round(9), kind="stable"):
         if (room := room - width(found[place])) < 0 and kept:
             break
@@ -66,7 +82,7 @@ class Abstractor:
         self._prefix = tasks.get("summarization", {}).get("prefix", "")
 
     def summarise(self, texts: Sequence[str]) -> list[str]:
-        """TextRank first shortens a text that the model cannot read whole, and stands in for an empty reply."""
+        """TextRank first shortens a text that is too long, and stands in for an empty reply."""
         given = [self._prefix + self._fitting(text) for text in texts]
         batch = self._tokenizer(
             given, truncation=True, max_length=self._window, padding=True, return_tensors="pt"

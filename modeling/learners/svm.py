@@ -13,7 +13,8 @@ from sklearn.svm import LinearSVC
 
 from modeling.learners.calibration import link
 from modeling.learners.decision import obeying
-from modeling.learners.examples import Examples, Progress, Text, TooFewExamples, unwatched
+from modeling.learners.errors import NoWords
+from modeling.learners.examples import Examples, Progress, Text, unwatched
 from modeling.learners.recipes import Recipe
 from modeling.learners.scoring import f1_scores
 from modeling.learners.task import Flags, Prediction, Question, Scores, Task
@@ -46,7 +47,7 @@ class Svm:
         try:
             features = vectorizer.fit_transform(map(str, examples.texts))
         except ValueError as error:  # no text has a word
-            raise TooFewExamples from error
+            raise NoWords from error
         for place, cost in enumerate(recipe.costs):
             margins = np.zeros(task.answers.shape)
             for fold in np.unique(folds):

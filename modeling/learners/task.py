@@ -96,6 +96,9 @@ class Prediction(NamedTuple):
     probabilities: Scores  # that a unit carries the label, or one under it
     chosen: Flags
 
+    def rows(self, selection: NDArray) -> "Prediction":
+        return Prediction(self.probabilities[selection], self.chosen[selection])
+
 
 def with_parents(chosen: Flags, within: Flags) -> Flags:
     return chosen.astype(np.float32) @ within.astype(np.float32) > 0

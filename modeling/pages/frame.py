@@ -15,7 +15,9 @@ from annotation.codebooks.models import Codebook
 from modeling import parts, triggers
 from modeling.encoder_problems import NOT_INSTALLED, EncoderProblem
 from modeling.learners.names import can_embed
+from modeling.learners.recipes import QUICK
 from modeling.models import Loop
+from modeling.recipes import jobs
 from policyhub.core.access import Member, project_view
 from policyhub.core.models import ACTIVE_STATES, Job, Role
 from policyhub.core.views.jobs import jobs_context
@@ -57,14 +59,22 @@ def loop_status(loop: Loop, codebook: Codebook) -> dict[str, Any]:
     embedding = current_jobs(codebook, triggers.embedding_lock(codebook), failed_too=not loop.encoder_problem)
     # These ask for the first training as they end, so they are read before it, or the page could miss both.
     filling = [] if loop.live else current_jobs(codebook, corpus_lock(codebook.project), failed_too=False)
+    slow = [
+        job
+        for lock in (jobs.recipe_lock, jobs.summary_lock)
+        for job in current_jobs(codebook, lock(codebook))
+    ]
+    # A failed run of a recipe is old news once another version has gone live.
+    slow = [job for job in slow if job.is_active or not loop.live or job.finished_at > loop.live.created_at]  # type: ignore[operator]
     encoder = loop.wanted_encoder
     problem = loop.failure if can_embed() else {"encoder": encoder, "kind": NOT_INSTALLED}
     return {
-        **jobs_context(filling + current_jobs(codebook, triggers.training_lock(codebook)) + embedding),
+        **jobs_context(filling + current_jobs(codebook, triggers.training_lock(codebook)) + embedding + slow),
         "loop": loop,
         "encoder_problem": str(EncoderProblem(**problem)) if encoder and problem and not embedding else "",
         "lacks_embeddings": encoder
         and loop.live
+        and loop.live.recipe == QUICK
         and loop.live.encoder != encoder
         and not problem
         and not loop.is_pinned,

@@ -1,11 +1,10 @@
-"""The manager's hand on the loop: versions, settings, and the button that trains."""
+"""The manager's hand on the loop: its settings, and the button that trains."""
 
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -19,14 +18,16 @@ from annotation.codebooks.scheme import scheme_of
 from modeling import parts, triggers, versions
 from modeling.encoder_problems import check_folder
 from modeling.learners.names import can_embed
-from modeling.models import STRATEGY_NAMES, Loop, ModelVersion, loop_of
+from modeling.learners.recipes import FINE_TUNED, NO_SUMMARY, QUICK, SVM, Recipe
+from modeling.models import STRATEGY_NAMES, Loop, loop_of
 from modeling.pages.frame import back_to, loop_status, model_page
+from modeling.recipes import jobs
+from modeling.recipes.form import check_recipe, default_recipe, known_summaries, method_named, model_field
+from modeling.recipes.problems import check_available
 from policyhub.core.access import Member, project_view
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
-
-PAGE_SIZE = 25
 
 
 class LoopForm(forms.Form):
@@ -41,6 +42,15 @@ class LoopForm(forms.Form):
         choices=Loop.Schedule.choices,
         coerce=int,
         help_text=gettext_lazy("Only if there are new final answers."),
+    )
+    recipe = forms.ChoiceField(
+        label=gettext_lazy("Retrain with the recipe"),
+        choices=[(name, name) for name in (QUICK, *FINE_TUNED, SVM)],
+        required=False,
+        help_text=gettext_lazy(
+            "It takes the settings that it last had under “Train”. Any but quick can take hours, so let it "
+            "wait for many answers, or for a schedule."
+        ),
     )
     strategy = forms.ChoiceField(
         label=gettext_lazy("Which units come first"),
@@ -60,6 +70,40 @@ class LoopForm(forms.Form):
         ),
     )
 
+    def __init__(self, data: Any, codebook: Codebook, loop: Loop, is_administrator: bool) -> None:
+        names = {"recipe": loop.recipe["name"] if loop.recipe else QUICK, "summary": codebook.summary}
+        super().__init__(data, initial=forms.model_to_dict(loop) | names)
+        self._codebook = codebook
+        # It reads the server's folders, and fetches files of any size.
+        self.fields["encoder"].disabled = not is_administrator
+        self.fields["encoder"].widget.attrs["placeholder"] = settings.ENCODER
+        if codebook.scope == Codebook.Scope.DOCUMENTS:
+            self.fields["summary"] = model_field(
+                _("Summary shown beside a long document"),
+                known_summaries(codebook),
+                is_administrator,
+                required=False,
+                help_text=_(
+                    "“textrank” picks the document's most central sentences. A model writes its own, and may "
+                    "err."
+                ),
+            )
+
+    def clean_recipe(self) -> dict[str, Any] | None:
+        if (name := self.cleaned_data["recipe"] or QUICK) == QUICK:
+            return None
+        last = jobs.last_asked(self._codebook, name)
+        recipe = Recipe.stored(last.arguments["recipe"]) if last else default_recipe(name, self._codebook)
+        with refusals_shown_in(self):
+            check_recipe(recipe, scheme_of(self._codebook).trees)
+        return recipe.as_stored()
+
+    def clean_summary(self) -> str:
+        method = method_named(self.cleaned_data["summary"] or NO_SUMMARY)
+        with refusals_shown_in(self):
+            check_available(Recipe(QUICK, summary=method))
+        return method
+
     def clean_encoder(self) -> str:
         encoder: str = self.cleaned_data["encoder"]
         if "encoder" in self.changed_data:
@@ -71,11 +115,12 @@ class LoopForm(forms.Form):
 @model_page
 def settings_page(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResponse:
     before = loop_of(codebook)
-    form = LoopForm(request.POST or None, initial=forms.model_to_dict(before))
-    # It reads the server's folders, and fetches files of any size.
-    form.fields["encoder"].disabled = not member.user.is_superuser
-    form.fields["encoder"].widget.attrs["placeholder"] = settings.ENCODER
+    form = LoopForm(request.POST or None, codebook, before, member.user.is_superuser)
     if form.is_valid():
+        summary = form.cleaned_data.pop("summary", NO_SUMMARY)
+        Codebook.objects.filter(pk=codebook.pk).update(summary=summary)
+        if summary != NO_SUMMARY:
+            jobs.request_summaries(codebook)
         Loop.objects.filter(pk=before.pk).update(**form.cleaned_data)
         loop = loop_of(codebook)
         if before.is_automatic and not loop.is_automatic:
@@ -104,7 +149,7 @@ def _train_afresh(loop: Loop, codebook: Codebook) -> None:
     """An encoder that failed is tried again."""
     if loop.failure and can_embed():
         triggers.request_embedding(codebook, loop.wanted_encoder)
-    triggers.request_training(codebook)
+    triggers.request_retraining(codebook)
 
 
 @project_view(Role.MANAGER)
@@ -119,33 +164,5 @@ def choose_part(request: HttpRequest, member: Member) -> HttpResponse:
         messages.error(request, str(refusal))
     else:
         Loop.objects.update_or_create(codebook=codebook, defaults={"part": part})
-        triggers.request_training(codebook)
+        triggers.request_retraining(codebook)
     return back_to("model", codebook)
-
-
-@model_page
-def version_list(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResponse:
-    stored = codebook.versions.defer("details", "label_ids").order_by("-number")
-    page = Paginator(stored, PAGE_SIZE).get_page(request.GET.get("page"))
-    names = {tree.dimension.pk: tree.dimension.name for tree in scheme_of(codebook).trees}
-
-    def scores(version: ModelVersion) -> list[dict[str, Any]]:
-        return [each | {"name": names[each["dimension"]] * (len(names) > 1)} for each in version.scores]
-
-    rows = [(each, scores(each), parts.in_words(each.data.get("part", ""))) for each in page]
-    context = {"page": page, "rows": rows, "kept": versions.KEPT, **loop_status(loop_of(codebook), codebook)}
-    return TemplateResponse(request, "modeling/versions.html", context)
-
-
-@project_view(Role.MANAGER)
-@require_POST
-def pin(request: HttpRequest, member: Member, version_id: int) -> HttpResponse:
-    version = get_object_or_404(ModelVersion, codebook__project=member.project, pk=version_id)
-    try:
-        if "unpin" in request.POST:
-            versions.unpin(version.codebook)
-        else:
-            versions.pin(version)
-    except Refusal as refusal:
-        messages.error(request, str(refusal))
-    return back_to("model-versions", version.codebook)

@@ -17,6 +17,7 @@ from modeling.models import ModelVersion, loop_of
 from modeling.pages import charts
 from modeling.pages.confusion import confusion_matrix, named_cells
 from modeling.pages.frame import loop_status, model_page, number_in
+from modeling.recipes.form import SETTINGS, RecipeForm
 from policyhub.core.access import Member
 from policyhub.core.downloads import Rows, table_download
 
@@ -47,7 +48,9 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
 
 def _about(version: ModelVersion, tree: Tree, within: int | None) -> dict[str, Any]:
     score = next((each for each in version.scores if each["dimension"] == tree.dimension.pk), None)
-    about = {"score": score, "learnt_part": parts.in_words(version.data.get("part", ""))}
+    about: dict[str, Any] = {"score": score, "learnt_part": parts.in_words(version.data.get("part", ""))}
+    about["epochs"] = version.details.get(tree.key, {}).get("epochs")
+    about["settings"] = [(SETTINGS[name][0], value) for name, value in _settings(version, tree).items()]
     if not score or not (details := version.details.get(tree.key)):
         return about
     curve = details["curve"]
@@ -58,6 +61,7 @@ def _about(version: ModelVersion, tree: Tree, within: int | None) -> dict[str, A
         ],
         "matrix": confusion_matrix(details, tree, within),
         "multi_label": details["multi_label"],
+        "overall": details.get("overall"),
         "curve": curve,
         "chart": charts.learning_curve(curve) if len(curve) > 1 else None,
         "gain": details["gain"],
@@ -67,6 +71,16 @@ def _about(version: ModelVersion, tree: Tree, within: int | None) -> dict[str, A
         )
         if sample.waiting_in_random_order(version.codebook).exists()
         else "done",
+    }
+
+
+def _settings(version: ModelVersion, tree: Tree) -> dict[str, Any]:
+    values = RecipeForm.values_of(recipe := version.full_recipe) | {
+        "penalised": tree.format(recipe.penalised)
+    }
+    return {
+        name: {True: "✓", False: "–"}[value] if isinstance(value := values[name], bool) else value
+        for name in recipe.adjustable
     }
 
 

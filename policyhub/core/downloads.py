@@ -26,6 +26,7 @@ _TYPES = FORMATS | {
     "html": "text/html; charset=utf-8",
     "png": "image/png",
     "svg": "image/svg+xml",
+    "zip": "application/zip",
 }
 _RISKY = re.compile(r"'*[=+\-@]")
 _NUMBER = re.compile(r"-\d+(\.\d+)?")

@@ -4,30 +4,23 @@ import io
 import signal
 import sys
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import click
 
 from analytics.analyses import ANALYSES
-from modeling.learners.names import DEFAULT_BUDGET, DEFAULT_SEEDS, MAX_BUDGET, MAX_SEEDS, STRATEGIES
 from policyhub.core.errors import Refusal
+from policyhub.site import model_cli
+from policyhub.site.arguments import (
+    NAME,
+    codebook_option,
+    commands,
+    dimension_option,
+    encoding_option,
+    json_option,
+    project_argument,
+)
 
-
-class Name(click.ParamType):
-    """Under an ASCII locale, Python hands over a Chinese argument as escaped bytes."""
-
-    name = "name"
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return value.encode(errors="surrogateescape").decode(errors="replace")
-
-
-NAME = Name()
-project_argument = click.argument("project", type=NAME)
-codebook_option = click.option("--codebook", type=NAME, default="", help="Needed where there are several.")
-dimension_option = click.option("--dimension", type=NAME, default="", help="Needed where there are several.")
-encoding_option = click.option("--encoding", default="", help="For files that are not UTF-8, UTF-16 or GBK.")
 method_option = click.option(
     "--method",
     type=click.Choice(["headings", "paragraphs", "sentences", "windows"]),
@@ -35,19 +28,9 @@ method_option = click.option(
     show_default=True,
     help="How documents are split.",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 
-def commands() -> ModuleType:
-    from policyhub.site.startup import start_django
-
-    start_django()
-    from policyhub.site import commands
-
-    return commands
-
-
-@click.group()
+@click.group(commands=model_cli.cli.commands)
 @click.version_option(package_name="policyhub")
 def cli() -> None:
     """Split, label and analyse policy documents. Data lies in POLICYHUB_HOME (default ~/.policyhub)."""
@@ -94,55 +77,6 @@ def segment(**arguments: Any) -> None:
 def import_files(**arguments: Any) -> None:
     """Import documents, tables, ZIP archives or folders, making PROJECT if it is new."""
     commands().import_files(**arguments)
-
-
-@cli.command()
-@project_argument
-@click.option("--recipe", type=click.Choice(["quick"]), default="quick", show_default=True)
-@click.option("--encoder", type=NAME, help="A name on Hugging Face, a folder, or none. It is remembered.")
-@click.option("--epochs", type=click.IntRange(1), help="For recipes that train in epochs.")
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
-@click.option("--where", type=NAME, multiple=True, metavar="FIELD=VALUE", help="Learn from this part alone.")
-@codebook_option
-@dimension_option
-@json_option
-def train(project: str, **arguments: Any) -> None:
-    """Train a model, predict every unit and rank the queue."""
-    found = commands().find_project(project)
-    from policyhub.site import model_commands
-
-    model_commands.train(found, **arguments)
-
-
-@cli.command()
-@project_argument
-@click.option(
-    "--budget",
-    type=click.IntRange(1, MAX_BUDGET),
-    default=DEFAULT_BUDGET,
-    show_default=True,
-    help="Labels to spend.",
-)
-@click.option(
-    "--seeds", type=click.IntRange(1, MAX_SEEDS), default=DEFAULT_SEEDS, show_default=True, help="How many."
-)
-@click.option(
-    "--strategy",
-    "strategies",
-    type=click.Choice(STRATEGIES),
-    multiple=True,
-    default=STRATEGIES,
-    help="Only these, beside default and random.",
-)
-@codebook_option
-@dimension_option
-@json_option
-def simulate(project: str, **arguments: Any) -> None:
-    """Replay the final answers under each strategy, and score it on a held-out part."""
-    found = commands().find_project(project)
-    from policyhub.site import model_commands
-
-    model_commands.simulate(found, **arguments)
 
 
 @cli.command()

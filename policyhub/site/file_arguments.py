@@ -6,7 +6,7 @@ from pathlib import Path
 from annotation.corpus.readers.archives import MAX_MEMBERS, is_litter
 from annotation.exchange.intake import Incoming
 from policyhub.core.errors import Refusal
-from policyhub.site.cli import NAME
+from policyhub.site.arguments import NAME
 
 
 def listed(arguments: Iterable[Path]) -> list[tuple[str, Path]]:
@@ -38,3 +38,9 @@ def _in_folder(folder: Path) -> list[tuple[str, Path]]:
         raise Refusal(f"There is no file in {folder}.")
     outer = folder.resolve().name
     return [(f"{outer}/{inner}", found[inner]) for inner in sorted(found) if not is_litter(inner, found)]
+
+
+def name_or_folder(model: str) -> str:
+    """A pretrained model's name as it is, and a folder by its full path."""
+    folder = Path(model).expanduser()
+    return str(folder.resolve()) if model and (folder.is_dir() or model.startswith((".", "~"))) else model

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from urllib.parse import urlencode
 
 import click
@@ -11,12 +10,15 @@ from annotation.codebooks.lookup import require_codebook
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from annotation.review.searching import FIELD_FILTERS
-from modeling import experiments, parts, triggers
+from modeling import experiments, parts, triggers, versions
 from modeling.learners.names import NO_ENCODER, can_embed
+from modeling.learners.recipes import QUICK, RECIPES
 from modeling.models import Loop, loop_of
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Project
+from policyhub.site import recipe_commands
 from policyhub.site.commands import finish, run_with_progress
+from policyhub.site.file_arguments import name_or_folder
 
 SEARCH_FIELDS = {"words": "q", "from": "first", "to": "last"}
 
@@ -30,20 +32,30 @@ def train(
     epochs: int | None,
     seed: int,
     where: Sequence[str],
+    settings: Sequence[str],
+    pin: bool,
+    estimate: bool,
     as_json: bool,
 ) -> None:
-    if epochs:
+    if epochs and not RECIPES[recipe].is_fine_tuned:
         raise Refusal(f"The {recipe} recipe learns in one step, so it takes no --epochs.")
     target = require_codebook(project, codebook)
     if dimension:  # all are trained together, but a wrong name should not pass
         scheme_of(target).pick(dimension)
     part = parts.part_of(target, _search(where)) if where else None
+    if recipe != QUICK:
+        changes = recipe_commands.changes_in(settings, encoder=encoder, epochs=epochs)
+        return recipe_commands.train(target, recipe, changes, seed, part, pin, estimate, as_json)
+    if settings or estimate:
+        raise Refusal("The quick recipe takes no --set and no --estimate. Name another with --recipe.")
     if encoder:
         _choose_encoder(target, encoder)
     else:
         _embed_if_possible(target)
     message = run_with_progress(triggers.request_training(target, seed, send=False, part=part))
     version = target.versions.latest("number")
+    if pin:
+        versions.pin(version)
     finish(as_json, message, version=version.number, encoder=version.encoder or None, scores=version.scores)
 
 
@@ -77,8 +89,7 @@ def simulate(
 def _choose_encoder(codebook: Codebook, encoder: str) -> None:
     """One that does not work is refused, and is not remembered."""
     if encoder.casefold() != NO_ENCODER:
-        folder = Path(encoder).expanduser()
-        encoder = str(folder.resolve()) if folder.is_dir() or encoder.startswith((".", "~")) else encoder
+        encoder = name_or_folder(encoder)
         run_with_progress(triggers.request_embedding(codebook, encoder, send=False))
     Loop.objects.update_or_create(codebook=codebook, defaults={"encoder": encoder})
 

@@ -11,7 +11,7 @@ from annotation.corpus import readers
 from annotation.corpus.segmenter import Method, describe, split
 from annotation.corpus.segmenter.places import locate
 from policyhub.core.errors import Refusal
-from policyhub.site.cli import NAME
+from policyhub.site.arguments import NAME
 
 
 def segment(file: Path, method: str, encoding: str, as_json: bool) -> None:

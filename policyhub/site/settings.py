@@ -125,6 +125,12 @@ HARVEST_DELAY = float(os.environ.get("POLICYHUB_HARVEST_DELAY", 1))  # seconds b
 # For codebooks that name none of their own: a name on the hub, a folder, or "none".
 ENCODER = os.environ.get("POLICYHUB_ENCODER") or DEFAULT_ENCODER
 
+# The language model of the `llm` recipe. With no address, no text leaves the server.
+LLM_URL, LLM_MODEL, LLM_KEY = (
+    os.environ.get(f"POLICYHUB_LLM_{name}", "").strip() for name in ("URL", "MODEL", "KEY")
+)
+LLM_MAX_REQUESTS = int(os.environ.get("POLICYHUB_LLM_MAX_REQUESTS") or 20_000)  # of one run
+
 CELERY_BROKER_URL = "filesystem://localhost//"
 CELERY_BROKER_TRANSPORT = "policyhub.core.jobs.transport:Transport"
 CELERY_BROKER_TRANSPORT_OPTIONS = {

@@ -11,38 +11,17 @@ import pytest
 from annotation.codebooks import editing
 from modeling import embedding
 from modeling.learners.encoder import Encoder
-from modeling.learners.pretrained import NotFetched
+from modeling.learners.errors import NotFetched
 from modeling.models import Loop, live_version
 from modeling.triggers import request_embedding, request_refresh, request_training
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import run_here
 from policyhub.core.models import Job
-from tests.modeling.made_up import FILLER, WORDS, load_sentences
+from tests.modeling.made_up import WORDS, load_sentences
+from tests.modeling.tiny import write_encoder
 from tests.running import policyhub
 from tests.steps import exported, load, run_waiting_jobs, table, train, write_codebook
-
-torch = pytest.importorskip("torch")
-transformers = pytest.importorskip("transformers")
-
-
-def write_encoder(folder, seed=0):
-    known = [
-        "[PAD]",
-        "[UNK]",
-        "[CLS]",
-        "[SEP]",
-        "[MASK]",
-        *sorted(set("".join([*WORDS.values(), *FILLER])) - {" "}),
-    ]
-    transformers.BertTokenizer(vocab={token: place for place, token in enumerate(known)}).save_pretrained(
-        folder
-    )
-    torch.manual_seed(seed)
-    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
-    config = transformers.BertConfig(vocab_size=len(known), max_position_embeddings=64, **sizes)
-    transformers.BertModel(config).save_pretrained(folder)
-    return str(folder)
 
 
 @pytest.fixture

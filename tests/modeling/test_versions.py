@@ -11,7 +11,7 @@ from annotation.codebooks.models import Label
 from annotation.coding.models import Rank
 from modeling import ranking, triggers, versions
 from modeling.models import Loop, live_version
-from modeling.weights import Weights
+from modeling.weights import load_weights
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import lifecycle
 from policyhub.core.models import Job
@@ -166,7 +166,7 @@ def test_old_files_are_pruned_and_damaged_ones_are_named(project, codebook):
         versions.pin(codebook.versions.get(number=1))
     for path, read in (
         (live.predictions_path, lambda: exported(project)),
-        (live.weights_path, lambda: Weights.load(live)),
+        (live.weights_path, lambda: load_weights(live)),
     ):
         for damaged in path.read_bytes()[:200], b"rubbish":
             path.write_bytes(damaged)

@@ -47,18 +47,21 @@ class FineTuning:
         for stage, start, end in zip(self.trained, ends, ends[1:], strict=False):
             own = folder / stage.name
 
-            def named(history: list[Epoch], parent: int = stage.parent) -> list[Epoch]:
-                return [each | {"parent": parent} for each in history]
+            def extended(
+                history: list[Epoch], parent: int = stage.parent, past: list = epochs
+            ) -> list[Epoch]:
+                report(whole := past + [each | {"parent": parent} for each in history])
+                return whole
 
             if not (own / HISTORY_FILE).exists():
                 own.mkdir(parents=True, exist_ok=True)
-                self._train(stage, own, part_of(progress, start, end), lambda h: report(epochs + named(h)))
-            epochs += named(json.loads((own / HISTORY_FILE).read_bytes()))
-            report(epochs)
+                self._train(stage, own, part_of(progress, start, end), extended)
+            epochs = extended(json.loads((own / HISTORY_FILE).read_bytes()))
         rows, quick = np.flatnonzero(self.is_validation), self.examples.quick
         model = Tuned(self.recipe, self.question, self.stages, folder, self.machine)
+        model.count_long(self.windows)
         model.fit_decision(
-            [self.examples.texts[row] for row in rows],
+            self.examples.rows(rows).texts,
             self.examples.task.rows(rows),
             self.examples.label_ids,
             None if quick is None else quick[rows],
@@ -74,7 +77,7 @@ class FineTuning:
         return Windows.of(texts, tokenizer, size, self.recipe.max_windows)
 
     def timed(self) -> tuple[float, float]:
-        """The seconds that `run` is expected to take, and those for predicting a token: from a short trial."""
+        """The seconds that `run` will take, and those for predicting a token: from a short trial."""
         learnt, _validation = self._parts(stage := self.trained[0])
         started = time.perf_counter()
         network = self._network(stage)
@@ -91,7 +94,10 @@ class FineTuning:
                     break
             tried, started = learnt.windows[np.concatenate(done)], time.perf_counter()
             self.machine.logits(network, tried)
-        learning, predicting = learning / tried.sizes.sum(), (time.perf_counter() - started) / tried.sizes.sum()
+        learning, predicting = (
+            learning / tried.sizes.sum(),
+            (time.perf_counter() - started) / tried.sizes.sum(),
+        )
         paces = self.windows.sizes * np.where(self.is_validation, predicting, learning) * self.recipe.epochs
         return sum(paces[self._rows(each)].sum() + 4 * loading for each in self.trained), predicting
 
@@ -103,7 +109,8 @@ class FineTuning:
     def _network(self, stage: Stage) -> Network:
         torch.manual_seed(self.seed)
         network = Network(self.recipe.encoder, self.recipe, len(stage.options), self.question.multi_label)
-        network.add_terms(self.examples.terms if self.recipe.terms else ())
+        network.add_terms(terms := self.examples.terms if self.recipe.terms else ())
+        network.freeze(self.recipe.frozen, embeddings_too=not terms)
         return network
 
     def _rows(self, stage: Stage) -> Flags:
@@ -122,9 +129,12 @@ class FineTuning:
     def _loss(self, learnt: Part) -> Loss:
         recipe = self.recipe
         weights = class_weights(learnt.truth.sum(axis=0), recipe.weight_power, recipe.max_weight)
-        return Loss(loss_kind(recipe, self.question), recipe.gamma, weights if recipe.weight_power else None)
+        kind = loss_kind(recipe, self.question)
+        return Loss(kind, recipe.gamma, weights if recipe.weight_power else None, recipe.smoothing)
 
-    def _train(self, stage: Stage, folder: Path, progress: Progress, report: Callable[[list], None]) -> None:
+    def _train(
+        self, stage: Stage, folder: Path, progress: Progress, report: Callable[[list], object]
+    ) -> None:
         progress(0)
         learnt, validation = self._parts(stage)
         network, loss = self._network(stage), self._loss(learnt)
@@ -163,4 +173,6 @@ class FineTuning:
                 firsts = np.searchsorted(owners.numpy(), np.arange(len(rows)))
                 head.weight[rows] = head.pooled(network.states(tokens, mask), mask)[firsts]
             length = head.weight.norm(dim=1).mean()
-            head.weight.copy_(torch.nn.functional.normalize(head.weight - head.weight.mean(dim=0)) * SCALE / length)
+            head.weight.copy_(
+                torch.nn.functional.normalize(head.weight - head.weight.mean(dim=0)) * SCALE / length
+            )

@@ -13,12 +13,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from modeling.learners.errors import Diverged
 from modeling.learners.examples import Progress, part_of
 from modeling.learners.finetuning.losses import Loss
 from modeling.learners.finetuning.machine import Machine
 from modeling.learners.finetuning.network import Network
 from modeling.learners.finetuning.windows import Rows, Windows
-from modeling.learners.pretrained import Diverged
 from modeling.learners.recipes import DEEP, Recipe
 from modeling.learners.scoring import F1
 from modeling.learners.task import Flags, Scores
@@ -44,7 +44,10 @@ class Loop:
         network.to(machine.device)
         groups = [
             {"params": own, "pace": pace, "weight_decay": recipe.weight_decay * is_matrix}
-            for module, pace in ((network.encoder, 1), (network.head, HEAD_PACE if recipe.name == DEEP else 1))
+            for module, pace in (
+                (network.encoder, 1),
+                (network.head, HEAD_PACE if recipe.name == DEEP else 1),
+            )
             for is_matrix in (True, False)
             if (own := [each for each in module.parameters() if (each.ndim > 1) == is_matrix])
         ]
@@ -58,7 +61,7 @@ class Loop:
         seed: int,
         checkpoint: Path,
         progress: Progress,
-        report: Callable[[list[Epoch]], None],
+        report: Callable[[list[Epoch]], object],
     ) -> None:
         """It goes on from the checkpoint, if there is one, to the result that it would have had anyway."""
         self._resume(checkpoint)

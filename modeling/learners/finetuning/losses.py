@@ -16,11 +16,14 @@ class Loss:
     kind: str  # softmax, bce or focal
     gamma: float = 2.0
     weights: Scores | None = None  # of each label's positive cells
+    smoothing: float = 0.0  # of softmax: the share of the truth that is spread over all labels
 
     def total(self, logits: Tensor, truth: Flags, known: Flags) -> Tensor:
         is_true, is_known = (torch.as_tensor(each, device=logits.device) for each in (truth, known))
         if self.kind == "softmax":  # a label that could not have been chosen is no rival
-            return -logits.masked_fill(~is_known, -torch.inf).log_softmax(dim=1)[is_true].sum()
+            logs = logits.masked_fill(~is_known, -torch.inf).log_softmax(dim=1).masked_fill(~is_known, 0)
+            wanted = (1 - self.smoothing) * is_true + self.smoothing / is_known.sum(dim=1, keepdim=True)
+            return -(wanted * logs).sum()
         signed = torch.where(is_true, logits, -logits)
         losses = -functional.logsigmoid(signed)
         if self.kind == "focal":

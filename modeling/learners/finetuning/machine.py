@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from modeling.learners.errors import OutOfMemory
 from modeling.learners.examples import Progress, unwatched
 from modeling.learners.finetuning.network import Network
 from modeling.learners.finetuning.windows import Rows, Windows
-from modeling.learners.pretrained import OutOfMemory, cpu_has_bfloat
+from modeling.learners.pretrained import cpu_has_bfloat
 
 Result = TypeVar("Result")
 

@@ -42,13 +42,14 @@ class Tuned:
     ) -> None:
         self.recipe, self.folder, self.machine = recipe, folder, machine
         self.decision = Decision(question, stages, [], [])
-        self.cut_off = self.windowed = 0  # units, of those that `predict` was given
+        self.cut_off = self.windowed = 0  # of the units that it has read
 
     @classmethod
     def load(cls, folder: Path, recipe: Recipe) -> "Tuned":
         decision = arrays.load(folder / DECISION_FILE, Decision)
         model = cls(recipe, decision.question, decision.stages, folder, Machine())
         model.decision = decision
+        model._first  # noqa: B018  # damaged files show now
         return model
 
     def fit_decision(
@@ -68,8 +69,7 @@ class Tuned:
         self, texts: Sequence[Text], quick: Scores | None = None, progress: Progress = unwatched
     ) -> Prediction:
         windows, question = self._read(texts), self.decision.question
-        self.cut_off += int(windows.is_cut.sum())
-        self.windowed += int((windows.counts > 1).sum())
+        self.count_long(windows)
         answers, picked = self._answers(windows, progress)
         if self.decision.blend:
             assert quick is not None
@@ -79,6 +79,10 @@ class Tuned:
         else:
             chosen = picked[:, None] == np.arange(len(question.within))
         return Prediction(question.carrying(answers), chosen)
+
+    def count_long(self, windows: Windows) -> None:
+        self.cut_off += int(windows.is_cut.sum())
+        self.windowed += int((windows.counts > 1).sum())
 
     def _answers(self, windows: Windows, progress: Progress) -> tuple[Scores, Rows]:
         """Each answer's probability; and where a unit has one label, that which the stages lead to.

@@ -7,11 +7,13 @@ from pathlib import Path
 
 import torch
 from numpy.typing import NDArray
+from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from tokenizers import AddedToken
 from torch import Tensor, nn
 
-from modeling.learners.pretrained import NotLoaded, load_pretrained, longest_input
+from modeling.learners.errors import NotLoaded
+from modeling.learners.pretrained import load_pretrained, longest_input
 from modeling.learners.recipes import Recipe
 
 DROPOUT = 0.1
@@ -28,7 +30,9 @@ class PooledHead(nn.Module):
         self.bias = nn.Parameter(torch.zeros(labels))
 
     def pooled(self, states: Tensor, mask: Tensor) -> Tensor:
-        return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True) if self.takes_mean else states[:, 0]
+        return (
+            (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True) if self.takes_mean else states[:, 0]
+        )
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         return nn.functional.dropout(self.pooled(states, mask), DROPOUT, self.training) @ self.weight.T
@@ -93,6 +97,14 @@ class Network(nn.Module):
         for term in new:
             table[self.tokenizer.encode(term, add_special_tokens=False)[-1]] = table[pieces[term]].mean(dim=0)
 
+    def freeze(self, share: float, embeddings_too: bool) -> None:
+        """The lowest layers keep what they knew, which is quicker, and overfits a few examples less."""
+        stacks = [each for each in self.encoder.modules() if isinstance(each, nn.ModuleList)]
+        if stacks and (count := int(share * len(stacks[0]))):
+            stacks[0][:count].requires_grad_(False)
+            getattr(self.encoder, "embeddings", stacks[0][0]).requires_grad_(False)
+            self.encoder.get_input_embeddings().requires_grad_(not embeddings_too)
+
     @contextmanager
     def narrowed_to(self, tokens: NDArray) -> Iterator[None]:
         """Only these tokens' embeddings can learn, so the optimiser is spared the rest of the table."""
@@ -102,7 +114,7 @@ class Network(nn.Module):
             return
         used, places = torch.as_tensor(tokens).long(), torch.zeros(len(whole.weight), dtype=torch.long)
         places[used] = torch.arange(len(used))
-        narrow = nn.Embedding.from_pretrained(whole.weight.data[used], freeze=False)  # type: ignore[no-untyped-call]
+        narrow = nn.Embedding.from_pretrained(whole.weight.data[used], not whole.weight.requires_grad)  # type: ignore[no-untyped-call]
         narrow.register_buffer("places", places, persistent=False)
         narrow.register_forward_pre_hook(lambda module, given: module.places[given[0]])
         self.encoder.set_input_embeddings(narrow)
@@ -121,5 +133,8 @@ class Network(nn.Module):
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, labels: int, multi_label: bool) -> "Network":
         network = cls(str(folder.resolve()), recipe, labels, multi_label)
-        network.head.load_state_dict(load_file(folder / HEAD_FILE))
+        try:
+            network.head.load_state_dict(load_file(folder / HEAD_FILE))
+        except (OSError, SafetensorError) as error:
+            raise NotLoaded(HEAD_FILE) from error
         return network

@@ -1,11 +1,11 @@
-"""What each network of a model chooses among. A cascade has one for each parent; other recipes, one in all."""
+"""What each network chooses among. A cascade has one for each parent, and other recipes have one in all."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from modeling.learners.examples import TooFewExamples
+from modeling.learners.errors import TooFewExamples
 from modeling.learners.recipes import CASCADE, DEEP, Recipe
 from modeling.learners.task import Flags, Scores, Task
 
@@ -49,7 +49,9 @@ def stages_of(recipe: Recipe, task: Task) -> list[Stage]:
         if not kept.any() and parent == TOP:
             raise TooFewExamples
         kept[counts.argmax()] = True
-        return Stage(parent, columns[kept], in_cascade, (counts[kept] / counts[kept].sum()).astype(np.float32))
+        return Stage(
+            parent, columns[kept], in_cascade, (counts[kept] / counts[kept].sum()).astype(np.float32)
+        )
 
     if recipe.name != CASCADE:
         return [stage(TOP, list(range(none + (not question.multi_label))))]

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from modeling.learners.examples import Text
+from modeling.learners.recipes import CHARACTERS_PER_TOKEN
 
 OVERLAP = 0.15
-CHARACTERS_PER_TOKEN = 10  # at most, so that no more of a huge text is tokenised than can be read
 BATCHES_SORTED = 25  # together. With more, the same units would meet in every epoch
 TEXTS_AT_ONCE = 1000
 

@@ -31,9 +31,15 @@ class Run:
     def __init__(self, job: Job, listener: Listener | None = None) -> None:
         self.job = job
         self.cancellable = True  # a task turns this off once there is no way back
+        self.fraction = 0.0
         self._listener = listener
         self._last_message = ""
         self._last_time = 0.0
+
+    @property
+    def is_watched(self) -> bool:
+        """By a command, which runs the job itself."""
+        return self._listener is not None
 
     @property
     def is_current(self) -> bool:
@@ -43,7 +49,7 @@ class Run:
         """Record how far the work is. This is also where a cancelled job stops."""
         if message == self._last_message and time.monotonic() - self._last_time < PROGRESS_SECONDS:
             return
-        self._last_message, self._last_time = message, time.monotonic()
+        self.fraction, self._last_message, self._last_time = fraction, message, time.monotonic()
         row = lifecycle.this_attempt(self.job)
         still_wanted = row.filter(cancel_requested=False) if self.cancellable else row
         if not still_wanted.update(progress=fraction, message=message):

@@ -24,6 +24,7 @@ LEAST_ROLE = {
     "send-to-queue change-documents export-documents change-document document-metadata split-unit "
     "harvests harvest run-harvest copy-harvest progress check-unit rounds round close-round "
     "model-versions pin-model model-settings model-part try-model simulation "
+    "download-model train-recipe import-predictions experiments terms "
     "top-up saved-reports add-section saved-report "
     "new-reading-round new-calibrate-round new-relabel-round new-repeat-round",
     "admin": "reset-password",
@@ -116,7 +117,7 @@ def test_no_id_crosses_from_another_project(client, project, cast):
     crossed = {address(route, cast.other, project) for route in PATTERNS}
     crossed -= {address(route, cast.other) for route in PATTERNS}
     crossed.add(f"/projects/other/export/?download&codebook={codebook_of(project).pk}")
-    assert len(crossed) == 48
+    assert len(crossed) == 49
     assert {client.post(path).status_code for path in crossed} == {404}
 
 

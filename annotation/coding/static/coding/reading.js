@@ -24,7 +24,7 @@ function fit() {
   const [box, text] = [element("unit"), element("text")];
   text.classList.remove("long");
   text.classList.toggle("long", box.scrollHeight > box.clientHeight);
-  box.scrollTop = text.offsetTop - box.clientHeight / 2;
+  box.scrollTop = unit.summary ? 0 : text.offsetTop - box.clientHeight / 2;
 }
 
 // A whole document is slow to lay out, so its start is painted first.
@@ -39,6 +39,8 @@ export function showUnit(next) {
   element("number").textContent = unit.number;
   element("document-title").textContent = unit.title === unit.text ? "" : unit.title;
   element("headings").replaceChildren(...unit.headings.map((heading) => make("li", heading)));
+  element("summary").hidden = !unit.summary;
+  element("summary-text").textContent = unit.summary ?? "";
   showText(unit.text);
   element("metadata").replaceChildren(
     ...unit.metadata.map(([name, value]) => {

@@ -1,0 +1,31 @@
+"""The arguments that several commands share."""
+
+from types import ModuleType
+
+import click
+
+
+class Name(click.ParamType):
+    """Under an ASCII locale, Python hands over a Chinese argument as escaped bytes."""
+
+    name = "name"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return value.encode(errors="surrogateescape").decode(errors="replace")
+
+
+NAME = Name()
+project_argument = click.argument("project", type=NAME)
+codebook_option = click.option("--codebook", type=NAME, default="", help="Needed where there are several.")
+dimension_option = click.option("--dimension", type=NAME, default="", help="Needed where there are several.")
+encoding_option = click.option("--encoding", default="", help="For files that are not UTF-8, UTF-16 or GBK.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def commands() -> ModuleType:
+    from policyhub.site.startup import start_django
+
+    start_django()
+    from policyhub.site import commands
+
+    return commands
