@@ -33,7 +33,7 @@ class Cutoffs:
         if recipe.thresholds == "per-label":
             own = _best(_f1(probabilities, task, OWN_GRID), OWN_GRID)
             thresholds = np.where(examples >= MIN_EXAMPLES, own, thresholds)
-        scales = np.where(np.isin(label_ids, recipe.penalised), recipe.penalty, 1)
+        scales = np.where(task.question.within @ np.isin(label_ids, recipe.penalised), recipe.penalty, 1)
         return cls(thresholds.astype(np.float32), scales.astype(np.float32), recipe.cap, recipe.fallback)
 
     def choose(self, question: Question, probabilities: Scores) -> Flags:

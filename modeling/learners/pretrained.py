@@ -1,5 +1,6 @@
 """Pretrained transformers, by their Hugging Face name or from a folder. No code of theirs is run."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,9 @@ def locate(name: str) -> Path:
 def load_pretrained(name: str, auto_class: str, dtype: Any) -> tuple[Any, Any]:
     """Its tokenizer, and the model."""
     folder = locate(name)
+    # On a CPU, torch keeps a kernel for each shape of batch, and a thousand of them pin gigabytes.
+    for cache in "LRU_CACHE_CAPACITY", "ONEDNN_PRIMITIVE_CACHE_CAPACITY":
+        os.environ.setdefault(cache, "16")
     import transformers
 
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]

@@ -15,12 +15,11 @@ from numpy.typing import NDArray
 from modeling.learners.chat import Chat, Request
 from modeling.learners.decision import obeying
 from modeling.learners.errors import OverCap, Useless
-from modeling.learners.examples import Examples, Progress, Text, unwatched
+from modeling.learners.examples import Examples, Progress, Text, part_of, unwatched
 from modeling.learners.recipes import Recipe
 from modeling.learners.task import Flags, Prediction, Scores, with_parents
 
 MAX_CHARACTERS, EXAMPLE_CHARACTERS = 4000, 600
-REPLY_TOKENS = 2000  # a model that reasons spends most of them before it answers
 FIRST_TRIES = 20  # if none of them is usable, no more is spent
 
 _THOUGHTS = re.compile(r"\A.*</think>", re.DOTALL)
@@ -56,12 +55,11 @@ class Prompter:
         if (needed := len(self.missing(texts))) > self._recipe.max_requests:
             raise OverCap(needed)
         chosen = np.zeros((len(texts), len(self._offered)), dtype=bool)
-        is_usable = np.zeros(len(texts), dtype=bool)
+        is_usable, done = np.zeros(len(texts), dtype=bool), 0
         for rows in np.split(np.arange(len(texts)), range(FIRST_TRIES, len(texts), 10 * FIRST_TRIES)):
-            for row, reply in zip(
-                rows, self._chat.replies([self.request(texts[r]) for r in rows]), strict=True
-            ):
-                progress(row / len(texts))
+            own = part_of(progress, done / max(1, len(texts)), (done := done + len(rows)) / max(1, len(texts)))
+            replies = self._chat.replies([self.request(texts[row]) for row in rows], own)
+            for row, reply in zip(rows, replies, strict=True):
                 if (labels := self.read(reply)) is not None:
                     chosen[row], is_usable[row] = labels, True
             self._has_answered |= bool(is_usable.any())
@@ -80,7 +78,7 @@ class Prompter:
             )
         messages.append({"role": "user", "content": str(text)[:MAX_CHARACTERS]})
         request = {"messages": messages, "temperature": self._recipe.temperature}
-        request["max_completion_tokens"] = REPLY_TOKENS
+        request["max_completion_tokens"] = self._recipe.reply_tokens
         return request | ({"response_format": self._schema} if self._recipe.constrain else {})
 
     def read(self, reply: str) -> Flags | None:

@@ -63,6 +63,7 @@ class Recipe:
     shots: int = 0
     top_level: bool = False
     temperature: float = 0.0
+    reply_tokens: int = 300
     constrain: bool = False
     max_requests: int = 1000
     test_share: float = 0.2
@@ -122,7 +123,7 @@ _ADJUSTABLE = {
     FLAT: [_TRAINING, _READING],
     **{name: [_TRAINING, _SIGMOID, _DECISION, _READING] for name in (FOCAL, LABEL_ATTENTION, BCE)},
     SVM: ["costs max_features terms summary test_share"],
-    LLM: ["shots top_level temperature constrain max_requests summary test_share"],
+    LLM: ["shots top_level temperature reply_tokens constrain max_requests summary test_share"],
     IMPORTED: [],
 }
 

@@ -75,7 +75,7 @@ def rank(strategy: str, pool: Pool, known: Known, count: int, chance: np.random.
         if strategy == RARE:
             places = _rarest_first(answers, counts, min(len(rows), 3 * one_by_one))
         elif strategy != UNCERTAINTY:
-            stands_for = 1 / (1 - np.exp(-_drawing_rate(values, len(rows)) * values[rows]))
+            stands_for = -1 / np.expm1(-_drawing_rate(values, len(rows)) * values[rows])
             stands_for *= min(1, NOMINAL_POOL / len(values))
             shared = np.sqrt(doubts[:CANDIDATES]) * worth @ doubts.T if strategy == DEFAULT else None
             anchors = chance.permutation(len(known.text_ids))[:ANCHORS]

@@ -37,6 +37,7 @@ class ExperimentForm(forms.Form):
         gettext_lazy("Recipes"),
         choices=[(name, name) for name in recipes.COMPARED],
         initial=[recipes.QUICK, recipes.SVM],
+        help_text=gettext_lazy("The two llm recipes send the test part and their examples to the language model."),
     )
     ablation = forms.BooleanField(
         label=gettext_lazy("The seven-row ablation of label-attention"), required=False

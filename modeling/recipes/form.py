@@ -85,6 +85,7 @@ SETTINGS: dict[str, tuple[Any, Any]] = {
     "shots": (gettext_lazy("Examples in the prompt (0: zero-shot)"), (0, 100)),
     "top_level": (gettext_lazy("Ask for top-level labels only"), None),
     "temperature": (gettext_lazy("Temperature"), (0, 2)),
+    "reply_tokens": (gettext_lazy("Tokens of a reply (a model that reasons needs thousands)"), (10, 100_000)),
     "constrain": (gettext_lazy("Hold replies to a JSON schema (not every server can)"), None),
     "max_requests": (gettext_lazy("Most requests"), (0, None)),
     "test_share": (gettext_lazy("Share held out to test on"), (0.01, 0.9)),
@@ -162,7 +163,8 @@ class RecipeForm(forms.Form):
         (label, allowed), kind = SETTINGS[name], type(getattr(Recipe, name))
         if name in ("encoder", "summary"):
             known = (known_encoders if name == "encoder" else known_summaries)(self.codebook)
-            return model_field(label, known, is_administrator)
+            hint = _("none, textrank, or a sequence-to-sequence model") if name == "summary" else ""
+            return model_field(label, known, is_administrator, help_text=hint)
         if name == "penalised":
             trees = (tree for tree in scheme_of(self.codebook).trees if tree.dimension.multi_label)
             labels = [(node.label.pk, node.full_name) for tree in trees for node in tree.nodes]

@@ -60,6 +60,12 @@ def test_the_penalty_comes_first_then_the_cap_and_then_the_fallback():
     assert chosen([0.4, 0.3, 0.1, 0.2, 0.1], thresholds="none") == [0, 1, 3]
 
 
+def test_a_parent_on_the_penalty_list_stands_for_the_labels_under_it():
+    task = task_of([[0, 0, 0]], within=[[1, 0, 0], [1, 1, 0], [0, 0, 1]])
+    cutoffs = Cutoffs.fit(replace(WHOLE, penalised=(7,)), np.zeros((1, 3)), task, [7, 8, 9])
+    assert cutoffs.scales.tolist() == [0.5, 0.5, 1]
+
+
 def test_the_codebooks_rules_hold():
     cutoffs = fitted([[0] * 3], [[0] * 3], thresholds="fixed")
     probabilities = np.array([[0.9, 0.8, 0.7], [0.6, 0.8, 0.7]])

@@ -51,7 +51,8 @@ def test_good_predictions_narrow_the_intervals_only_if_their_model_saw_no_answer
 def test_a_table_as_people_save_it(client, cast, project):
     codebook = load_sentences(project, 3, 3)
     client.force_login(cast.manager)
-    content = "模型的预测结果\r\n\r\nID;Predicted;Probability: 供给>资金\r\n s3 ;资金;80%\r\n;;\r\ns4;供给＞人才;0,1\r\ns5;;\r\n"
+    content = "模型的预测结果\r\n\r\nID;Predicted;Probability: 供给>资金\r\n s3 ;资金;80%\r\n"
+    content += ";;\r\ns4;供给＞人才;0,1\r\ns5;;\r\n"
     client.post(
         reverse("import-predictions", args=[project.name]),
         {"file": File(io.BytesIO(content.encode("gbk")), "p.csv")},

@@ -15,7 +15,9 @@ from modeling.learners.recipes import RECIPES
 from modeling.predictions import Predictions
 from modeling.recipes import jobs
 from policyhub.core.errors import Refusal
-from policyhub.core.jobs.run import run_here
+from policyhub.core.jobs import lifecycle
+from policyhub.core.jobs.run import execute, run_here
+from policyhub.core.models import Job
 from tests.modeling.made_up import WORDS, load_sentences
 from tests.modeling.recipes.lessons import NAMES, examples, trained
 from tests.steps import exported, run_waiting_jobs
@@ -105,6 +107,14 @@ def test_past_the_cap_nothing_is_sent(project, server):
     assert not server.requests
 
 
+def test_a_run_can_be_cancelled_while_the_server_is_silent(project, server):
+    job, is_over, answered = jobs.request_run(load_sentences(project, 30), LLM), threading.Event(), []
+    server.answer = lambda text: answered.append(is_over.wait(30)) or rightly(text)
+    execute(lifecycle.claim(job.pk), lambda done, words: server.requests and lifecycle.cancel(job))
+    assert (Job.objects.get(pk=job.pk).state, answered) == ("cancelled", [])
+    is_over.set()
+
+
 def test_rate_limits_are_waited_out(project, server):
     asked = []
     server.answer = lambda text: asked.append(text) or (rightly(text) if asked.count(text) > 2 else (429, {}))
@@ -126,7 +136,7 @@ def test_a_failing_server_stops_the_run_and_what_came_is_kept(project, server, r
     }
     server.answer, server.requests = rightly, []
     trained(codebook, LLM)
-    assert len(server.requests) == 30 - len(answered)
+    assert 30 - len(answered) <= len(server.requests) <= 25  # up to three replies were still on their way
 
 
 @pytest.mark.parametrize(
