@@ -23,6 +23,7 @@ test-postgresql: .venv/dev-$(EXTRAS)
 	LC_ALL=C.UTF-8 DATABASE_URL=postgres:///postgres pg_virtualenv -t -o autovacuum=off $(BIN)/pytest \
 		$(addprefix tests/annotation/,curation exchange review teamwork agreement editor harvest/test_harvesting.py) \
 		$(addprefix tests/modeling/test_,embeddings.py mistakes.py pages.py versions.py) \
+		$(addprefix tests/modeling/recipes/test_,runs.py imported.py terms_and_summaries.py) \
 		$(addprefix tests/analytics/test_,shares.py groupings.py saved_reports.py pages.py) $(ARGS)
 
 lint: .venv/dev-$(EXTRAS)
@@ -40,6 +41,7 @@ bench: .venv/dev-$(EXTRAS)
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.retraining
 	$(BIN)/python -m benchmarks.retraining --million
+	$(BIN)/python -m benchmarks.recipes
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.reports --million
 
