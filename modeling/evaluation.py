@@ -62,7 +62,7 @@ def score_held_out(
     tree: Tree, predicted: Flags, task: Task, weights: scoring.Weights, from_sample: bool
 ) -> tuple[dict[str, Any], dict[str, Any]] | None:
     """For a model that was tested on one part, and so has no learning curve."""
-    if not (rows := weights > 0).any():
+    if (rows := weights > 0).sum() < MIN_UNITS:
         return None
     score, details = _scored(tree, {0: predicted[rows]}, task.rows(rows), weights[rows], from_sample)
     return score | {"held_out": True}, details

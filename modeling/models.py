@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.codebooks.models import Codebook
 from modeling.learners import names
-from modeling.learners.recipes import FINE_TUNED, QUICK, SVM, Recipe
+from modeling.learners.recipes import FINE_TUNED, IMPORTED, LLM, SVM, Recipe
 from policyhub.core.models import Job, Project, User
 
 STRATEGY_NAMES = {
@@ -65,9 +65,13 @@ class ModelVersion(models.Model):
         return self.recipe in (*FINE_TUNED, SVM)
 
     @property
+    def is_listed(self) -> bool:
+        """Its predictions were given. No text goes to a language model unasked, so later units get none."""
+        return self.recipe in (LLM, IMPORTED)
+
+    @property
     def can_predict(self) -> bool:
-        """No text goes to a language model unasked, and imported predictions come with no model."""
-        return self.is_restorable and (self.recipe == QUICK or self.has_classifiers)
+        return self.is_restorable and not self.is_listed
 
 
 class Loop(models.Model):

@@ -25,14 +25,18 @@ def record_type(label_count: int) -> np.dtype:
 
 
 def as_records(
-    unit_ids: NDArray[np.int64], predictions: Sequence[Prediction], crossed: Sequence[Scores] = ()
+    unit_ids: NDArray[np.int64], predictions: Sequence[Prediction], crossed: Sequence[Scores]
 ) -> NDArray:
-    """Units that came after the training need no `crossed` of their own."""
     probabilities, chosen = (np.hstack(parts) for parts in zip(*predictions, strict=True))
     records = np.empty(len(unit_ids), record_type(chosen.shape[1]))
     records["unit"], records["probabilities"], records["chosen"] = unit_ids, probabilities, chosen
-    records["crossed"] = np.hstack(crossed) if crossed else probabilities
+    records["crossed"] = np.hstack(crossed)
     return records
+
+
+def blank(records: NDArray, rows: NDArray | slice) -> None:
+    """No prediction, and only what corrects the shares."""
+    records["probabilities"][rows], records["chosen"][rows] = np.nan, False
 
 
 def write_predictions(
@@ -57,7 +61,7 @@ class Predictions:
     """The file is mapped a part at a time, so memory stays bounded; and held open, in case it is pruned."""
 
     def __init__(self, version: ModelVersion) -> None:
-        self._revision = version.revision
+        self._revision, self._is_listed = version.revision, version.is_listed
         self._columns = {label_id: column for column, label_id in enumerate(version.label_ids)}
         try:
             self._file = version.predictions_path.open("rb")
@@ -95,7 +99,7 @@ class Predictions:
         if not np.array_equal(columns, np.arange(values.shape[1])):
             values = values.take(columns, axis=1)
         unknown = False if field == "chosen" else np.nan
-        values[~self.has(unit_ids)] = unknown
+        values[~self.has_record(unit_ids)] = unknown
         values[:, columns < 0] = unknown
         return values
 
@@ -108,6 +112,14 @@ class Predictions:
         return np.array(found, dtype=np.intp)
 
     def has(self, unit_ids: Sequence[int] | NDArray) -> NDArray[np.bool_]:
+        """A prediction. A unit that a list of predictions lacks has a record with `crossed` alone."""
+        found = self.has_record(unit_ids)
+        for start in range(0, len(found) * self._is_listed, self._step):
+            part = slice(start, start + self._step)
+            found[part] &= ~np.isnan(self.records(unit_ids[part], "probabilities")[:, 0])
+        return found
+
+    def has_record(self, unit_ids: Sequence[int] | NDArray) -> NDArray[np.bool_]:
         return np.asarray(self.unit_ids[self._rows(unit_ids)] == unit_ids)
 
     def fits(self, tree: Tree, unit_ids: Sequence[int] | NDArray) -> NDArray[np.bool_]:
@@ -118,7 +130,7 @@ class Predictions:
             for pk in own
             if pk not in tree.position or tree.labels[pk].regrouped_at > self._revision
         ]
-        return np.asarray((records["unit"] == unit_ids) & ~records["chosen"][:, lost].any(axis=1) & bool(own))
+        return np.asarray(self.has(unit_ids) & ~records["chosen"][:, lost].any(axis=1) & bool(own))
 
     def _rows(self, unit_ids: Sequence[int] | NDArray) -> NDArray[np.intp]:
         return np.asarray(np.searchsorted(self.unit_ids, unit_ids).clip(max=self._count - 1))

@@ -52,7 +52,7 @@ def rank_queue(codebook: Codebook, version: ModelVersion, reader: Reader) -> Ran
     is_done = np.all([np.isin(corpus.unit_ids, each.unit_ids) for each in labelled], axis=0)
     done, waiting = np.flatnonzero(is_labelled), np.flatnonzero(corpus.is_waiting & ~is_done)
 
-    doubt = 0 if version.can_predict else LISTED_DOUBT
+    doubt = LISTED_DOUBT * version.is_listed
 
     def probabilities(rows: Rows) -> list[Scores]:
         unit_ids = corpus.unit_ids[waiting[rows]]

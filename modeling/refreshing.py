@@ -13,7 +13,7 @@ from modeling.embedding import ready_store
 from modeling.encoder_problems import EncoderProblem
 from modeling.learners.predictor import Predictor
 from modeling.models import ModelVersion, live_version
-from modeling.predictions import Predictions, as_records, write_predictions
+from modeling.predictions import Predictions, as_records, blank, write_predictions
 from modeling.reading import Reader
 from modeling.recipes import jobs, problems
 from modeling.recipes.drafts import drafts_of
@@ -25,9 +25,11 @@ from policyhub.core.jobs.run import Run
 def predict_new_and_rank(run: Run, codebook: Codebook, may_be_slow: bool = False) -> str:
     """A recipe's model predicts in a job of its own, so that no re-ranking waits for it."""
     run.progress(0, _("Reading the units"))
-    version, corpus = live_version(codebook), Corpus(codebook)
-    if version is None or not version.is_restorable or not len(corpus):
-        return _("There is nothing to predict.")
+    with versions.one_writer(run, codebook):  # until its file is open
+        version, corpus = live_version(codebook), Corpus(codebook)
+        if version is None or not version.is_restorable or not len(corpus):
+            return _("There is nothing to predict.")
+        earlier = Predictions(version)
     try:
         weights, store = load_weights(version), ready_store(run, codebook, corpus, version.encoder, [])
     except EncoderProblem:
@@ -35,8 +37,8 @@ def predict_new_and_rank(run: Run, codebook: Codebook, may_be_slow: bool = False
         raise
     if version.encoder and store is None:
         return _("Model %d predicts the new units once they have their embeddings.") % version.number
-    reader, earlier = Reader(corpus, weights.space, store), Predictions(version)
-    added = int((~earlier.has(corpus.unit_ids)).sum()) * version.can_predict
+    reader = Reader(corpus, weights.space, store)
+    added = int((~earlier.has_record(corpus.unit_ids)).sum())
     if added and version.has_classifiers and not may_be_slow:
         jobs.request_extension(codebook)
         added = 0
@@ -57,7 +59,7 @@ def predict_new_and_rank(run: Run, codebook: Codebook, may_be_slow: bool = False
         versions.prune(codebook)
     return _("Model %(number)d has ranked the queue. New units predicted: %(units)d.") % {
         "number": version.number,
-        "units": added,
+        "units": added * version.can_predict,
     }
 
 
@@ -80,7 +82,11 @@ def _extended(
         found = earlier.records(batch)
         is_new = found["unit"] != batch
         if len(new := batch[is_new]):
-            summariser.fill(summariser.missing(corpus, rows := corpus.rows_of(new)), progress)
-            texts = texts_for(recipe, corpus, rows) if predictor.classifiers else []
-            found[is_new] = as_records(new, predictor.predict(reader.points(rows), texts, progress))
+            own = quick = predictor.weights.model.predict(reader.points(rows := corpus.rows_of(new)))
+            if predictor.classifiers:
+                summariser.fill(summariser.missing(corpus, rows), progress)
+                own = predictor.laid_over(quick, texts_for(recipe, corpus, rows), progress)
+            found[is_new] = as_records(new, own, [each.probabilities for each in quick])
+            if version.is_listed:
+                blank(found, is_new)
         yield found

@@ -26,7 +26,7 @@ from modeling.learners.recipes import QUICK
 from modeling.learners.strategies import Rows
 from modeling.learners.task import Flags
 from modeling.models import ModelVersion, loop_of
-from modeling.predictions import Predictions, as_records, write_predictions
+from modeling.predictions import as_records, write_predictions
 from modeling.reading import Reading, read_codebook
 from modeling.refreshing import predict_new_and_rank
 from modeling.weights import save_weights
@@ -145,6 +145,11 @@ class Draft:
         run.cancellable = False
         versions.prune(codebook)
         facts = {"number": version.number, "labelled": version.trained_on}
+        if not is_live and not loop_of(codebook).is_pinned:
+            return (
+                _("Model %(number)d is trained, but the codebook has changed, so a newer one stays live.")
+                % facts
+            )
         if not is_live:
             predict_new_and_rank(run, codebook)
             return (
@@ -157,7 +162,7 @@ class Draft:
         ranked.publish()
         if classifiers and Item.objects.of(codebook).filter(pk__gt=reader.corpus.item_ids.max()).exists():
             triggers.request_refresh(codebook)  # units came in while it trained
-        facts["units"] = len(Predictions(version).unit_ids)
+        facts["units"] = len(reader.corpus) - version.data.get("unpredicted", 0)
         return (
             _("Model %(number)d is live. Units learnt from: %(labelled)d. Units predicted: %(units)d.")
             % facts

@@ -7,9 +7,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.models import Codebook
-from annotation.coding.models import Queue
+from annotation.coding.models import FinalAnswer, Queue
 from modeling.encoder_problems import EncoderProblem
-from modeling.learners.recipes import NO_SUMMARY, QUICK, Recipe
+from modeling.learners.recipes import MIN_UNITS, NO_SUMMARY, QUICK, Recipe
 from modeling.models import Loop, loop_of
 from modeling.recipes import jobs
 from policyhub.core.database import writing
@@ -101,8 +101,9 @@ def cancel_waiting_trainings(codebook: Codebook) -> None:
 
 
 def request_retraining(codebook: Codebook) -> Job:
-    """With the recipe that the loop is set to."""
-    if (recipe := loop_of(codebook).recipe) is None:
+    """With the recipe that the loop is set to, once there are answers enough for it."""
+    finals = FinalAnswer.objects.filter(dimension__codebook=codebook).values("item").distinct()
+    if (recipe := loop_of(codebook).recipe) is None or finals[:MIN_UNITS].count() < MIN_UNITS:
         return request_training(codebook)
     with writing():
         note_answers_seen(codebook, asked_at=timezone.now())

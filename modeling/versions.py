@@ -46,11 +46,13 @@ def one_writer(run: Run, codebook: Codebook) -> Iterator[None]:
 
 
 def add(version: ModelVersion, pin: bool = False) -> bool:
-    """Returns whether it went live."""
+    """Returns whether it went live. A long run must not displace a model that knows a later codebook."""
     with writing():
         version.save()
         loop = Loop.objects.filter(pk=version.codebook_id)
-        return bool((loop if pin else loop.filter(is_pinned=False)).update(live=version, is_pinned=pin))
+        if not pin:
+            loop = loop.filter(is_pinned=False).exclude(live__revision__gt=version.revision)
+        return bool(loop.update(live=version, is_pinned=pin))
 
 
 def extend(version: ModelVersion, predictions: Path) -> None:

@@ -69,8 +69,14 @@ class Crosstab(Analysis):
             Groups.single(len(self.study)).members,
             first.predicted(self.kept[first]) & second.predicted(self.kept[second]),
         )
+        crossed = first.crossed(self.kept[first]) & second.crossed(self.kept[second])
         found = estimate(
-            Pairs(down, across, self["percent"]), members, self.study.lottery.design, self.known, predicted
+            Pairs(down, across, self["percent"]),
+            members,
+            self.study.lottery.design,
+            self.known,
+            predicted,
+            crossed,
         )
         return Shares(*(each.reshape(down.width, across.width) for each in vars(found).values()))
 

@@ -27,7 +27,9 @@ def shares_of(
         needed = np.flatnonzero(~left_out) if is_joint else columns
         known, predicted = labelling.known(needed), labelling.predicted(needed)
         variable = labelling.variable(columns, left_out, mentions)
-        parts.append(estimate(variable, members, study.lottery.design, known, predicted))
+        parts.append(
+            estimate(variable, members, study.lottery.design, known, predicted, labelling.crossed(needed))
+        )
     found = Shares.side_by_side(parts, np.argsort(np.concatenate(sets)))
     return reconciled(found, question, mentions or not question.multi_label, mentions)
 

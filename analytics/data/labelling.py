@@ -116,6 +116,12 @@ class Labelling:
     def predicted(self, columns: Rows | slice = slice(None)) -> Flags:
         return np.asarray(self._has_prediction & self._is_modelled[columns].all())
 
+    def crossed(self, columns: Rows) -> Flags:
+        """Whether each unit has what corrects a share, as it can without a prediction."""
+        if not (self._predictions and self.version and self.version.is_listed):
+            return self.predicted(columns)
+        return np.asarray(self._predictions.has_record(self._unit_ids) & self._is_modelled[columns].all())
+
     @cached_property
     def covered(self) -> Flags:
         """Whether each unit has an answer or a prediction."""

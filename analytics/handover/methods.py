@@ -21,7 +21,7 @@ from annotation.coding.models import TESTS, Answer, FinalAnswer
 from annotation.corpus.models import Document, Edit
 from annotation.curation.counting import tally
 from modeling.learners.names import MIN_DOCUMENTS
-from modeling.learners.recipes import IMPORTED, LLM
+from modeling.learners.recipes import IMPORTED, LLM, QUICK
 
 
 def methods(study: Study, codebook: Codebook, analyses: Collection[str]) -> Part:
@@ -186,7 +186,7 @@ def _model(labellings: list[Labelling]) -> Iterator[str]:
         )
     if left := version.data.get("left"):
         yield _("Left to the quick model: %s.") % ", ".join(left)
-    if version.is_restorable and version.recipe == "quick":
+    if version.is_restorable and version.recipe == QUICK:
         yield (
             _(
                 "It is a kernel ridge regression on TF-IDF of words and characters, and on sentence "
@@ -262,15 +262,19 @@ def _estimator(study: Study, labellings: list[Labelling]) -> Iterator[str]:
             "Shares marked as corrected are prediction-powered estimates (PPI++; Angelopoulos, Duchi and "
             "Zrnic, 2023): the mean predicted probability, corrected by its error on the random sample."
         )
-        if version.has_classifiers or version.data.get("unseen") is False:
-            yield _(
-                "These probabilities come from a cross-fitted kernel ridge regression, not from that model."
+        if version.data.get("corrects"):
+            yield _("Where that model gave no prediction, a cross-fitted kernel ridge regression stands in.")
+        else:
+            if version.recipe != QUICK:
+                yield _(
+                    "These probabilities come from a cross-fitted kernel ridge regression, not from that "
+                    "model."
+                )
+            yield (
+                _("Each unit was predicted by a model that had not learnt from its document.")
+                if study.document_count >= MIN_DOCUMENTS
+                else _("Each unit was predicted by a model that had not learnt from it.")
             )
-        yield (
-            _("Each unit was predicted by a model that had not learnt from its document.")
-            if study.document_count >= MIN_DOCUMENTS
-            else _("Each unit was predicted by a model that had not learnt from it.")
-        )
     yield (
         _(
             "Sampled units are weighted by their chance of being drawn, and units that were chosen in any "

@@ -38,9 +38,17 @@ class Shares:
 
 
 def estimate(
-    variable: Variable, members: sparse.csr_array, design: Design, known: Flags, predicted: Flags
+    variable: Variable,
+    members: sparse.csr_array,
+    design: Design,
+    known: Flags,
+    predicted: Flags,
+    crossed: Flags | None = None,
 ) -> Shares:
-    """`members` is [unit, group]. `known` units have a final answer, and `predicted` ones a prediction."""
+    """`members` is [unit, group]. `known` units have a final answer, and `predicted` ones a prediction.
+
+    `crossed` ones, by default the same, have the probabilities that the correction rests on.
+    """
     shape = members.shape[1], variable.width
     labelled, unlabelled, guessed, sampled = (
         np.broadcast_to(np.asarray(members.T @ each.astype(float))[:, None].astype(np.int64), shape)
@@ -48,7 +56,7 @@ def estimate(
     )
     counted, fixed = (
         variable.summed("answers", members, known),
-        correct(variable, members, design, known, predicted),
+        correct(variable, members, design, known, predicted if crossed is None else crossed),
     )
     # However the answered units were chosen, the others can move the share no further than this.
     free = unlabelled * variable.most

@@ -40,7 +40,11 @@ class Chat:
         # A redirect would take the texts to an address that nobody chose.
         direct = openai.DefaultAsyncHttpxClient(follow_redirects=False)
         client = openai.AsyncOpenAI(
-            base_url=self._address, api_key=self._key or "none", max_retries=RETRIES, timeout=SECONDS, http_client=direct
+            base_url=self._address,
+            api_key=self._key or "none",
+            max_retries=RETRIES,
+            timeout=SECONDS,
+            http_client=direct,
         )
         waiting, found = iter(distinct.items()), dict[bytes, str]()
 

@@ -83,7 +83,13 @@ def _figures(
             recipe, material.to_learn(recipe), entry.seed, folder, part_of(progress, 0, middle)
         )
         probabilities, chosen = material.tested(recipe, model, part_of(progress, middle, 1))
-    figures = overall(chosen, material.examples.task.rows(material.is_test))
+    task = material.examples.task.rows(material.is_test)
+    if recipe.top_level:
+        chosen, task = (
+            task.question.at_the_top(chosen),
+            replace(task, chosen=task.question.at_the_top(task.chosen)),
+        )
+    figures = overall(chosen, task)
     unusable = int(np.isnan(probabilities).any(axis=1).sum())
     return figures | {"unusable": unusable, "seconds": time.monotonic() - started}
 

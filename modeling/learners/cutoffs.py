@@ -41,8 +41,7 @@ class Cutoffs:
         chosen = scaled > self.thresholds
         if self.fallback:
             chosen |= ~chosen.any(axis=1, keepdims=True) & likeliest(scaled > 0, scaled, 1)
-        chosen = obeying(question, chosen, scaled)
-        return likeliest(chosen, scaled, self.cap) if self.cap else chosen
+        return obeying(question, likeliest(chosen, scaled, self.cap) if self.cap else chosen, scaled)
 
 
 def _f1(probabilities: Scores, task: Task, grid: NDArray) -> NDArray[np.float64]:

@@ -17,6 +17,11 @@ class OutOfMemory(Exception):
     """Not even one unit at a time fits."""
 
 
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """torch says so in several ways."""
+    return any(words in str(error) for words in ("out of memory", "ALLOC_FAILED", "DefaultCPUAllocator"))
+
+
 class Diverged(Exception):
     """The loss is no longer a number."""
 

@@ -22,11 +22,16 @@ class Predictor:
         own = {index: load_classifier(recipe, classifiers / str(index)) for index in covered}
         return cls(weights, own)
 
-    def predict(
-        self, points: Points, texts: Sequence[Text], progress: Progress = unwatched
+    def predict(self, points: Points, texts: Sequence[Text]) -> list[Prediction]:
+        """`texts` are as the recipe reads them."""
+        return self.laid_over(self.weights.model.predict(points), texts)
+
+    def laid_over(
+        self, quick: list[Prediction], texts: Sequence[Text], progress: Progress = unwatched
     ) -> list[Prediction]:
-        """`texts` are as the recipe reads them, and are not needed where there is no classifier."""
-        found = self.weights.model.predict(points)
-        for index, classifier in self.classifiers.items():
-            found[index] = classifier.predict(texts, found[index].probabilities, progress)
-        return found
+        return [
+            self.classifiers[index].predict(texts, own.probabilities, progress)
+            if index in self.classifiers
+            else own
+            for index, own in enumerate(quick)
+        ]

@@ -57,7 +57,9 @@ class Prompter:
         chosen = np.zeros((len(texts), len(self._offered)), dtype=bool)
         is_usable, done = np.zeros(len(texts), dtype=bool), 0
         for rows in np.split(np.arange(len(texts)), range(FIRST_TRIES, len(texts), 10 * FIRST_TRIES)):
-            own = part_of(progress, done / max(1, len(texts)), (done := done + len(rows)) / max(1, len(texts)))
+            own = part_of(
+                progress, done / max(1, len(texts)), (done := done + len(rows)) / max(1, len(texts))
+            )
             replies = self._chat.replies([self.request(texts[row]) for row in rows], own)
             for row, reply in zip(rows, replies, strict=True):
                 if (labels := self.read(reply)) is not None:

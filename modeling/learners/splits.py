@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 from modeling.learners.task import Flags, Task
 
+DRAWS, LEEWAY = 30, 0.25  # the first draw this near the share is taken, or else the nearest
+
 
 def hold_out(
     task: Task, groups: NDArray[np.intp], share: float, seed: int, among: Flags | None = None
@@ -19,8 +21,13 @@ def hold_out(
     rarity = np.argsort(np.argsort(task.answers.sum(axis=0), kind="stable"))
     strata = np.full(count, len(rarity))
     np.minimum.at(strata, group, np.where(task.answers, rarity, len(rarity)).min(axis=1))
-    ordered = candidates[np.lexsort((chance.random(len(candidates)), strata[candidates]))]
-    wanted = round(len(candidates) * share * len(group) / np.isin(group, candidates).sum())
-    taken = min(max(1, wanted), len(candidates), count - 1)
-    places = (np.arange(taken) + chance.random()) * len(candidates) / max(1, taken)
-    return np.isin(group, ordered[places.astype(int)])
+    wanted = len(candidates) * share * len(group) / np.isin(group, candidates).sum()
+    taken = min(max(1, round(wanted)), len(candidates), count - 1)
+
+    def draw() -> Flags:
+        ordered = candidates[np.lexsort((chance.random(len(candidates)), strata[candidates]))]
+        places = (np.arange(taken) + chance.random()) * len(candidates) / max(1, taken)
+        return np.isin(group, ordered[places.astype(int)])
+
+    # Among a few documents of very unequal size, one draw can hold out nearly nothing, or most.
+    return min((draw() for _each in range(DRAWS)), key=lambda rows: max(abs(rows.mean() / share - 1), LEEWAY))

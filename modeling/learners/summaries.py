@@ -82,8 +82,10 @@ class Abstractor:
         self._prefix = tasks.get("summarization", {}).get("prefix", "")
 
     def summarise(self, texts: Sequence[str]) -> list[str]:
-        """TextRank first shortens a text that is too long, and stands in for an empty reply."""
-        given = [self._prefix + self._fitting(text) for text in texts]
+        """TextRank shortens a text that is too long, and stands in where the model has nothing to say."""
+        if not (readable := list(filter(self._can_read, texts))):
+            raise Unreadable
+        given = [self._prefix + self._fitting(text) for text in readable]
         batch = self._tokenizer(
             given, truncation=True, max_length=self._window, padding=True, return_tensors="pt"
         ).to(self._device)
@@ -98,19 +100,23 @@ class Abstractor:
             )
         except (ValueError, IndexError) as error:
             raise NotLoaded(first_line(error)) from error
-        replies = self._tokenizer.batch_decode(written, skip_special_tokens=True)
+        replies = dict(
+            zip(readable, self._tokenizer.batch_decode(written, skip_special_tokens=True), strict=True)
+        )
         return [
-            reply.replace("<n>", "\n").strip() or textrank(text, self._segmenter)  # PEGASUS writes <n>
-            for text, reply in zip(texts, replies, strict=True)
+            replies.get(text, "").replace("<n>", "\n").strip()
+            or textrank(text, self._segmenter)  # PEGASUS' <n>
+            for text in texts
         ]
 
-    def _fitting(self, text: str) -> str:
-        start = text[: 10 * self._window]
-        tokens = self._tokenizer.encode(start, add_special_tokens=False)
-        # A whole Chinese clause can be a single unknown token, so it is the characters that are counted.
+    def _can_read(self, text: str) -> bool:
+        """A whole Chinese clause can be a single unknown token, so it is the characters that are counted."""
+        tokens = self._tokenizer.encode(start := text[:WIDTH], add_special_tokens=False)
         known = "".join(self._tokenizer.decode(tokens, skip_special_tokens=True).split())
-        if len(known) < (1 - MAX_UNKNOWN) * len("".join(start.split())):
-            raise Unreadable
+        return len(known) >= (1 - MAX_UNKNOWN) * len("".join(start.split()))
+
+    def _fitting(self, text: str) -> str:
+        tokens = self._tokenizer.encode(start := text[: 10 * self._window], add_special_tokens=False)
         if start == text and len(tokens) < self._window:
             return text
         return textrank(text, self._segmenter, int(0.9 * self._window * width(start) / max(1, len(tokens))))

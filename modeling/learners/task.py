@@ -37,6 +37,9 @@ class Question:
     def leaves(self) -> Flags:
         return np.asarray(~self.below.any(axis=0))
 
+    def at_the_top(self, chosen: Flags) -> Flags:
+        return np.asarray(with_parents(chosen, self.within) & (self.depths == 0))
+
     def answers(self, probabilities: Scores) -> Scores:
         """From the chances of carrying each label: those of having the label itself, and last of none."""
         parents, top = np.flatnonzero(~self.leaves), probabilities[:, self.depths == 0]

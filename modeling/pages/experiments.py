@@ -37,10 +37,15 @@ class ExperimentForm(forms.Form):
         gettext_lazy("Recipes"),
         choices=[(name, name) for name in recipes.COMPARED],
         initial=[recipes.QUICK, recipes.SVM],
-        help_text=gettext_lazy("The two llm recipes send the test part and their examples to the language model."),
+        help_text=gettext_lazy(
+            "The two llm recipes send the test part and their examples to the language model."
+        ),
     )
     ablation = forms.BooleanField(
         label=gettext_lazy("The seven-row ablation of label-attention"), required=False
+    )
+    top_level = forms.BooleanField(
+        label=gettext_lazy("Ask a language model for top-level labels only"), required=False
     )
     seeds = forms.IntegerField(
         label=gettext_lazy("Seeds"), min_value=1, max_value=recipes.MAX_SEEDS, initial=recipes.DEFAULT_SEEDS
@@ -100,6 +105,8 @@ class ExperimentForm(forms.Form):
         if asked["last_settings"] and (last := jobs.last_asked(self.codebook, recipe.name)):
             used = Recipe.stored(last.arguments["recipe"])
             recipe = replace(used, shots=recipe.shots and (used.shots or recipe.shots))
+        if recipe.name == recipes.LLM:
+            return replace(recipe, top_level=asked["top_level"])
         return replace(recipe, epochs=asked["epochs"]) if asked["epochs"] and recipe.is_fine_tuned else recipe
 
 

@@ -57,7 +57,7 @@ class PredictionsForm(forms.Form):
         label=gettext_lazy("The model that made them learnt from none of this project's answers"),
         required=False,
         help_text=gettext_lazy(
-            "Only then are they scored, and the corrected shares rest on them. Otherwise the quick model "
+            "Only then are they scored, and can the corrected shares rest on them. Otherwise the quick model "
             "supplies the correction."
         ),
     )
@@ -77,6 +77,7 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
     form = RecipeForm(
         request.POST or None, codebook, Recipe.stored(before["recipe"]), member.user.is_superuser
     )
+    form.fields.pop("top_level", None)  # for experiments: a version must answer for every label
     run_form = RunForm(request.POST or None, initial=before)
     if all([form.is_valid(), run_form.is_valid()]):
         jobs.request_run(

@@ -10,7 +10,7 @@ from annotation.codebooks.models import Codebook
 from annotation.exchange.lines import check_size
 from modeling.recipes import jobs
 from policyhub.core.files import replacing
-from policyhub.core.models import Job
+from policyhub.core.models import ACTIVE_STATES, Job
 
 
 def drafts_of(codebook: Codebook) -> Path:
@@ -24,6 +24,9 @@ def keep_and_import(
     check_size(file.size)
     path = drafts_of(codebook) / f"upload-{uuid.uuid4().hex}"
     path.parent.mkdir(parents=True, exist_ok=True)
+    if not Job.objects.filter(lock=jobs.recipe_lock(codebook), state__in=ACTIVE_STATES).exists():
+        for left in path.parent.glob("upload-*"):  # by an import that was cut off
+            left.unlink()
     with replacing(path) as stream:
         stream.writelines(file.chunks())
     asked = {"name": Path(file.name or "").name, "upload": path.name, "encoding": encoding}

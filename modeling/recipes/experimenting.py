@@ -36,7 +36,7 @@ def run_experiment(
     seeds: int,
     units: int | None,
 ) -> str:
-    recipes = [Recipe.stored(stored) for _name, stored in rows]
+    recipes = [comparing.on_the_split(Recipe.stored(stored)) for _name, stored in rows]
     workshop, reading = (
         planning.workshop_for(run, codebook, recipes),
         planning.read_for_recipes(run, codebook),

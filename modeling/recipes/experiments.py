@@ -82,7 +82,8 @@ def title_of(row: dict[str, Any]) -> str:
     recipe = Recipe.stored(row["recipe"])
     if row["name"]:
         return f"({list(ABLATION_NAMES).index(row['name']) + 1}) {ABLATION_NAMES[row['name']]}"
-    return recipes.FEW_SHOT if recipe.shots else recipe.name
+    name = recipes.FEW_SHOT if recipe.shots else recipe.name
+    return _("%s, scored at the top level") % name if recipe.top_level else name
 
 
 def table_of(result: dict[str, Any]) -> Rows:

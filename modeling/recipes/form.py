@@ -193,8 +193,7 @@ class RecipeForm(forms.Form):
 
     def clean(self) -> None:
         if not self.errors:
-            chosen = {name: self.cleaned_data[name] for name in self.recipe.adjustable}
-            self.recipe = Recipe.stored(self.recipe.as_stored() | chosen)
+            self.recipe = Recipe.stored(self.recipe.as_stored() | self.cleaned_data)
             with refusals_shown_in(self):
                 check_recipe(self.recipe, scheme_of(self.codebook).trees)
 

@@ -52,13 +52,13 @@ def import_table(
     version, corpus = draft.version, reading.reader.corpus
     version.recipe, version.trained_on = IMPORTED, 0
     version.data |= {"source": name, "unseen": unseen, "unpredicted": len(corpus) - len(listed.unit_ids)}
-    version.data |= {"sampled": 0, "fingerprint": ""}
+    version.data |= {"sampled": 0, "fingerprint": "", "corrects": listed.is_crossed}
     for index in listed.by_index:
         take_over(draft, index, _scored(codebook, reading, listed, index) if unseen else None)
     records = listed.over(
         draft, draft.records(lambda done: run.progress(0.45 + 0.45 * done, _("Saving the model")))
     )
-    write_predictions(written := path.with_suffix(".npy"), len(version.label_ids), listed.unit_ids, records)
+    write_predictions(written := path.with_suffix(".npy"), len(version.label_ids), corpus.unit_ids, records)
     with versions.one_writer(run, codebook):
         message = draft.publish(run, written, pin=pin)
     path.unlink()
@@ -109,7 +109,8 @@ def read_predictions(
         index: Prediction(*map(np.vstack, zip(*(found[pk][place] for pk in unit_ids), strict=True)))
         for place, index in enumerate(readers)
     }
-    return Listed(np.array(unit_ids), by_index, unseen)
+    # Which units a table lacks may depend on the sample, as when only unlabelled ones were sent out.
+    return Listed(np.array(unit_ids), by_index, is_crossed=unseen and len(unit_ids) == len(counted))
 
 
 class _Columns:

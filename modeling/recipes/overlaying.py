@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modeling.learners.task import Prediction
+from modeling.predictions import blank
 from modeling.training import Draft
 
 
@@ -33,14 +34,12 @@ class Listed:
 
     def over(self, draft: Draft, batches: Iterator[NDArray]) -> Iterator[NDArray]:
         for records in batches:
-            if len(records := records[np.isin(records["unit"], self.unit_ids)]):
-                places = np.searchsorted(self.unit_ids, records["unit"])
-                for index, given in self.by_index.items():
-                    own = given.rows(places)
-                    lay_over(
-                        records, np.arange(len(records)), draft.reading.columns(index), own, self.is_crossed
-                    )
-                yield records
+            rows = np.flatnonzero(is_listed := np.isin(records["unit"], self.unit_ids))
+            places = np.searchsorted(self.unit_ids, records["unit"][rows])
+            for index, given in self.by_index.items():
+                lay_over(records, rows, draft.reading.columns(index), given.rows(places), self.is_crossed)
+            blank(records, ~is_listed)
+            yield records
 
 
 def take_over(draft: Draft, index: int, scored: tuple[dict[str, Any], dict[str, Any]] | None) -> None:

@@ -15,6 +15,8 @@ from modeling.corpus import Corpus, batches
 from modeling.embedding import Gaps
 from modeling.encoder_problems import EncoderProblem
 from modeling.labelled import descriptions_of
+from modeling.learners.errors import TooFewExamples
+from modeling.learners.finetuning.stages import stages_of, validation_of
 from modeling.learners.material import Workshop
 from modeling.learners.names import can_embed
 from modeling.learners.recipes import LLM, MIN_UNITS, Recipe
@@ -29,6 +31,7 @@ from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Run
 
 MEASURED_UNITS = 1000  # whose lengths stand for the corpus
+MAX_TEST_SHARE = 1 / 3  # to which a test part that is too small to score is raised
 RUNS_KEPT = 20
 
 Plan = dict[str, Any]
@@ -64,19 +67,29 @@ def syllabus_for(codebook: Codebook, reading: Reading, recipe: Recipe, seed: int
     sampled = evaluation.sample_weights(codebook, unit_ids)
     if not evaluation.sample_covers(codebook, reading.reader.corpus):
         sampled[:] = 0
+    failure: Exception = Refusal(
+        _("The %(recipe)s recipe needs %(least)d different units with a final answer. Label some more.")
+        % {"recipe": recipe.name, "least": MIN_UNITS}
+    )
     for index, task in enumerate(reading.lesson.tasks):
         if recipe.needs_one_label and task.question.multi_label:
             continue
         is_enough = (task.answered & in_part).sum() >= MIN_UNITS
-        split = split_of(reading, index, task.answered, recipe.test_share * is_enough, sampled)
-        split = replace(split, is_test=split.is_test | ~in_part[task.answered])
-        if recipe.name == LLM or (is_enough and len(np.unique(split.groups[~split.is_test])) > 1):
-            splits.append(split)
-    if not splits:
-        raise Refusal(
-            _("The %(recipe)s recipe needs %(least)d different units with a final answer. Label some more.")
-            % {"recipe": recipe.name, "least": MIN_UNITS}
+        share = max(
+            recipe.test_share, min(MAX_TEST_SHARE, evaluation.MIN_UNITS / max(1, task.answered.sum()))
         )
+        split = split_of(reading, index, task.answered, share * is_enough, sampled)
+        split = replace(split, is_test=split.is_test | ~in_part[task.answered])
+        groups, learnt = split.groups[~split.is_test], task.rows(task.answered).rows(~split.is_test)
+        if recipe.name == LLM or (is_enough and len(np.unique(groups)) > 1):
+            try:
+                if recipe.is_fine_tuned:
+                    stages_of(recipe, learnt.rows(~validation_of(recipe, learnt, groups)))
+                splits.append(split)
+            except TooFewExamples as error:
+                failure = error
+    if not splits:
+        raise failure
     return Syllabus(repr([recipe, seed]), codebook.revision, "\n".join(terms_of(codebook.project)), splits)
 
 
@@ -103,7 +116,9 @@ def make_plan(
         "learnt": len(np.unique(np.concatenate([split.learnt_ids for split in syllabus.splits]))),
         "tested": max(int(np.count_nonzero(split.weights)) for split in syllabus.splits),
         "summarising": summariser.seconds_for(summariser.missing(corpus, corpus.rows)),
-        **dict.fromkeys(["learning", "predicting", "validated", "cut_off", "windowed", "requests"], 0),
+        **dict.fromkeys(
+            ["learning", "predicting", "validated", "cut_off", "windowed", "rare", "requests"], 0
+        ),
     }
     some = np.sort(np.random.default_rng(0).permutation(corpus.rows)[:MEASURED_UNITS])
     for split in syllabus.splits:
@@ -116,6 +131,7 @@ def make_plan(
                 tuning.read(texts_for(recipe, corpus, some)).sizes.mean() * read * min(2, len(tuning.trained))
             )
             plan["learning"] += learning
+            plan["rare"] += tuning.rare_labels
             plan["predicting"] += per_token * tokens
             counts = {
                 "validated": tuning.is_validation,
@@ -135,6 +151,8 @@ def make_plan(
 
 def estimate_recipe(run: Run, codebook: Codebook, recipe: Recipe, seed: int, part: str | None) -> str:
     workshop, reading = workshop_for(run, codebook, [recipe]), read_for_recipes(run, codebook)
-    syllabus = syllabus_for(codebook, reading, recipe, seed, loop_of(codebook).part if part is None else part)
     with problems.in_words(recipe):
+        syllabus = syllabus_for(
+            codebook, reading, recipe, seed, loop_of(codebook).part if part is None else part
+        )
         return expectation(recipe, make_plan(run, codebook, reading, syllabus, recipe, workshop, seed))

@@ -61,7 +61,9 @@ def in_words(recipe: Recipe) -> Iterator[None]:
         raise EncoderProblem(recipe.encoder, NOT_FETCHED, str(error)) from error
     except errors.NotLoaded as error:
         raise EncoderProblem(recipe.encoder, NOT_LOADED, str(error)) from error
-    except errors.OutOfMemory as error:
+    except (errors.OutOfMemory, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not errors.is_out_of_memory(error):
+            raise
         message = _(
             "Not even one unit fits in memory. Lower max_tokens or max_windows, or take a smaller encoder."
         )

@@ -29,7 +29,7 @@ AT_ONCE = 4
 
 class Summariser:
     def __init__(self, codebook: Codebook, method: str) -> None:
-        self._project, self.method = codebook.project, method
+        self._codebook, self._project, self.method = codebook, codebook.project, method
 
     def missing(self, corpus: Corpus, rows: Rows) -> list[int]:
         """The ids of the units that need a summary, and have none."""
@@ -54,7 +54,12 @@ class Summariser:
 
     def summarise(self, texts: list[str]) -> list[str]:
         with self._in_words():
-            return self._summarise(texts)
+            try:
+                return self._summarise(texts)
+            except errors.Unreadable:  # a stray text in another script must not stop the rest
+                if not Summary.objects.filter(unit__project=self._project, method=self.method).exists():
+                    raise
+                return Summariser(self._codebook, TEXTRANK).summarise(texts)
 
     def seconds_for(self, unit_ids: list[int]) -> float:
         """The first few are made, to time them."""

@@ -18,7 +18,7 @@ from modeling.corpus import batches
 from modeling.labelled import question_of
 from modeling.learners.examples import Classifier, part_of
 from modeling.learners.material import load_classifier
-from modeling.learners.recipes import LLM, Recipe
+from modeling.learners.recipes import LLM, NO_SUMMARY, Recipe
 from modeling.learners.task import Prediction, Task
 from modeling.models import RecipeRun, loop_of
 from modeling.predictions import write_predictions
@@ -68,28 +68,34 @@ class RecipeTraining:
 
     def finish(self, pin: bool) -> str:
         recipe, version, splits = self.recipe, self.draft.version, self.syllabus.splits
-        summariser = Summariser(self.codebook, recipe.summary)
-        summarising = self.countdown.step(0, self.summarised, lambda: _("Summarising"))
-        summariser.fill(summariser.missing(self.corpus, self.corpus.rows), summarising)
+        self._summarise()
         version.recipe, version.trained_on = recipe.name, self.plan["learnt"]
         version.data |= {"recipe": recipe.as_stored(), "fingerprint": self.syllabus.fingerprint}
-        version.data |= {"terms": self.syllabus.terms.splitlines() * recipe.terms, "left": self.plan["left"]}
+        terms = self.syllabus.terms.splitlines() * (recipe.terms or recipe.summary != NO_SUMMARY)
+        version.data |= {"terms": terms, "left": self.plan["left"], "rare": self.plan["rare"]}
         learnt_ids = np.unique(np.concatenate([split.learnt_ids for split in splits]))
         version.data["sampled"] = int(np.count_nonzero(evaluation.sample_weights(self.codebook, learnt_ids)))
         if recipe.name == LLM:
             listed = self._asked()
-            unit_ids, records = listed.unit_ids, listed.over(self.draft, self.draft.records(self._saving))
+            records = listed.over(self.draft, self.draft.records(self._saving))
         else:
             ends = np.linspace(self.summarised, self.learnt, len(splits) + 1)
             for split, start, end in zip(splits, ends, ends[1:], strict=False):
                 self._fit(split, start, end)
-            unit_ids, records = self.corpus.unit_ids, self._predicted()
-        write_predictions(self.folder / "predictions.npy", len(version.label_ids), unit_ids, records)
+            records = self._predicted()
+        write_predictions(
+            self.folder / "predictions.npy", len(version.label_ids), self.corpus.unit_ids, records
+        )
         with versions.one_writer(self.run, self.codebook):
             classifiers = self.folder / "model" if version.has_classifiers else None
             message = self.draft.publish(self.run, self.folder / "predictions.npy", classifiers, pin)
         shutil.rmtree(self.folder, ignore_errors=True)
         return " ".join([message, *self._remarks()])
+
+    def _summarise(self) -> None:
+        summariser = Summariser(self.codebook, self.recipe.summary)
+        summarising = self.countdown.step(0, self.summarised, lambda: _("Summarising"))
+        summariser.fill(summariser.missing(self.corpus, self.corpus.rows), summarising)
 
     def _fit(self, split: Split, start: float, end: float) -> None:
         recipe, tree = self.recipe, self.reading.trees[split.index]
@@ -173,6 +179,7 @@ class RecipeTraining:
         version = self.draft.version
         version.trained_on = min(recipe.shots, version.trained_on)
         version.data |= {"source": settings.LLM_MODEL, "unpredicted": int((~usable).sum()), "sampled": 0}
+        version.data["corrects"] = True
         kept = {index: each.rows(usable) for index, each in found.items()}
         return Listed(corpus.unit_ids[usable], kept, is_crossed=True)
 
@@ -184,6 +191,7 @@ class RecipeTraining:
         remarks = {
             "cut_off": _("Units that were cut off: %s."),
             "windowed": _("Units read in windows: %s."),
+            "rare": _("Labels left out, as they have too few examples: %s."),
             "unpredicted": _("Units with no usable reply: %s."),
         }
         yield from (words % data[name] for name, words in remarks.items() if data.get(name))

@@ -88,6 +88,8 @@ def train(
     as_json: bool,
 ) -> None:
     recipe = adjusted(default_recipe(name, codebook), codebook, changes)
+    if recipe.top_level:
+        raise Refusal("top_level is for experiments: a version must answer for every label.")
     if not estimate:
         triggers.cancel_waiting_trainings(codebook)
     message = run_with_progress(

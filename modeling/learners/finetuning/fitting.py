@@ -16,25 +16,22 @@ from modeling.learners.finetuning.losses import Loss, class_weights
 from modeling.learners.finetuning.machine import Machine
 from modeling.learners.finetuning.model import Tuned, loss_kind
 from modeling.learners.finetuning.network import Network, PooledHead
-from modeling.learners.finetuning.stages import Stage, stages_of
+from modeling.learners.finetuning.stages import Stage, stages_of, validation_of
 from modeling.learners.finetuning.windows import Windows
 from modeling.learners.recipes import DEEP, Recipe
 from modeling.learners.scoring import F1, f1_scores
-from modeling.learners.splits import hold_out
 from modeling.learners.task import Flags, Question, Scores, Task
 
 HISTORY_FILE = "epochs.json"  # written last, so it marks a stage as done
 SCALE = 10  # of the cosine with a label's description, in the first logits
 TIMED_SECONDS = 3
-SPLIT_SEED = 0  # so that runs with other seeds have the same validation part
 
 
 class FineTuning:
     def __init__(self, recipe: Recipe, examples: Examples, seed: int, machine: Machine) -> None:
         self.recipe, self.examples, self.seed, self.machine = recipe, examples, seed, machine
         self.question = examples.task.question
-        share = recipe.validation_share / (1 - recipe.test_share)
-        self.is_validation = hold_out(examples.task, examples.groups, share, SPLIT_SEED)
+        self.is_validation = validation_of(recipe, examples.task, examples.groups)
         self.stages = stages_of(recipe, examples.task.rows(~self.is_validation))
         self.trained = [stage for stage in self.stages if stage.needs_network]
 
@@ -75,6 +72,12 @@ class FineTuning:
     def read(self, texts: list[Text]) -> Windows:
         tokenizer, size = self._reading
         return Windows.of(texts, tokenizer, size, self.recipe.max_windows)
+
+    @property
+    def rare_labels(self) -> int:
+        """Those that some example has, and that are left out."""
+        used = np.flatnonzero(self.examples.task.chosen.any(axis=0))
+        return len(np.setdiff1d(used, np.concatenate([stage.options for stage in self.stages])))
 
     def timed(self) -> tuple[float, float]:
         """The seconds that `run` will take, and those for predicting a token: from a short trial."""

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from modeling.learners.errors import OutOfMemory
+from modeling.learners.errors import OutOfMemory, is_out_of_memory
 from modeling.learners.examples import Progress, unwatched
 from modeling.learners.finetuning.network import Network
 from modeling.learners.finetuning.windows import Rows, Windows
@@ -44,7 +44,7 @@ class Machine:
             try:
                 return work(portions)
             except RuntimeError as error:
-                if not isinstance(error, torch.OutOfMemoryError) and "DefaultCPUAllocator" not in str(error):
+                if not is_out_of_memory(error):
                     raise
             if len(portions) == len(rows):
                 raise OutOfMemory

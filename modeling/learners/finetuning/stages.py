@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from modeling.learners.errors import TooFewExamples
 from modeling.learners.recipes import CASCADE, DEEP, Recipe
+from modeling.learners.splits import hold_out
 from modeling.learners.task import Flags, Scores, Task
 
 TOP = -1
@@ -36,6 +37,11 @@ class Stage:
         return truth[:, self.options], (task.known | truth)[:, self.options]
 
 
+def validation_of(recipe: Recipe, task: Task, groups: NDArray[np.intp]) -> Flags:
+    """Of all but the test part. It is the same for every seed."""
+    return hold_out(task, groups, recipe.validation_share / (1 - recipe.test_share), seed=0)
+
+
 def stages_of(recipe: Recipe, task: Task) -> list[Stage]:
     """From the rows to learn from. Parents come before their children."""
     question, none = task.question, task.chosen.shape[1]
@@ -46,7 +52,7 @@ def stages_of(recipe: Recipe, task: Task) -> list[Stage]:
         kept = counts >= recipe.min_examples
         if recipe.name == DEEP:  # which knows a label without examples from its description
             kept |= np.append(question.leaves, False)[columns] & (recipe.min_examples == 1)
-        if not kept.any() and parent == TOP:
+        if parent == TOP and kept.sum() < 1 + (not (question.multi_label or in_cascade)):
             raise TooFewExamples
         kept[counts.argmax()] = True
         return Stage(

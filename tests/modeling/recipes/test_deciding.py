@@ -85,6 +85,12 @@ def test_a_split_is_stratified_keeps_groups_whole_and_gives_each_the_same_chance
     assert not hold_out(task, groups * 0, 0.2, 0).any()
 
 
+def test_a_few_documents_of_unequal_size_still_give_about_the_share():
+    groups = np.repeat(np.arange(12), [2, 3, 3, 5, 8, 10, 40, 55, 60, 90, 100, 200])
+    task = task_of(np.ones((len(groups), 1)))
+    assert all(0.06 < hold_out(task, groups, 0.1, seed).mean() < 0.16 for seed in range(20))
+
+
 def test_the_overall_figures_match_scikit_learn():
     chance = np.random.default_rng(0)
     truth, predicted, weights = chance.random((90, 4)) < 0.4, chance.random((90, 4)) < 0.4, chance.random(90)

@@ -9,7 +9,6 @@ from django.urls import reverse
 
 from annotation.coding.models import FinalAnswer
 from modeling.models import live_version
-from modeling.predictions import Predictions
 from modeling.recipes.drafts import drafts_of, keep_and_import
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import run_here
@@ -48,6 +47,15 @@ def test_good_predictions_narrow_the_intervals_only_if_their_model_saw_no_answer
     assert widths[True] < widths[False] / 2
 
 
+@pytest.mark.parametrize("listed", [range(100, 600), range(300)], ids=["not the sample", "mostly the sample"])
+def test_a_table_that_lacks_units_changes_no_corrected_share(project, listed):
+    codebook = load_sentences(project, 200, 400, random_sample=True)
+    train(project)
+    before = [[row[name] for name in ("share", "low", "high")] for row in rows(project)]
+    imported(codebook, table([["id", "predicted"], *([f"s{n}", "资金"] for n in listed)]))
+    assert [[row[name] for name in ("share", "low", "high")] for row in rows(project)] == before
+
+
 def test_a_table_as_people_save_it(client, cast, project):
     codebook = load_sentences(project, 3, 3)
     client.force_login(cast.manager)
@@ -61,7 +69,7 @@ def test_a_table_as_people_save_it(client, cast, project):
     found = exported(project, probabilities=True)
     assert [row["predicted"] for row in found] == ["", "", "", *list(WORDS)[:2], ""]
     assert [row["probability:供给 > 资金"] for row in found[3:5]] == ["0.8000", "0.1000"]
-    assert len(Predictions(live_version(codebook)).unit_ids) == 2
+    assert live_version(codebook).data["unpredicted"] == 4
     assert "Units with no prediction: 4" in client.get(reverse("model", args=[project.name])).text
 
 

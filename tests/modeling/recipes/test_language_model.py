@@ -97,6 +97,17 @@ def test_examples_never_come_from_the_test_part_nor_show_a_unit_its_own_answer(p
         assert len(texts) == len(set(texts)) == 7
 
 
+def test_at_the_top_level_it_is_offered_and_scored_on_parents(project, server):
+    codebook = load_sentences(project, 60)
+    server.answer = lambda text: said("环境" if text[:2] in WORDS["环境 > 法规"] else "供给")
+    rows = [("", replace(LLM, top_level=True))]
+    run_here(
+        job := jobs.request_experiment(codebook, codebook.dimensions.get().pk, rows, 1, None, send=False)
+    )
+    assert job.experiment.result["rows"][0]["figures"]["macro_f1"] == [1, None]
+    assert "资金" not in server.requests[0]["messages"][0]["content"]
+
+
 def test_past_the_cap_nothing_is_sent(project, server):
     codebook = load_sentences(project, 30, 15)
     with pytest.raises(Refusal, match="45 requests, and max_requests is 44"):
@@ -152,6 +163,8 @@ def test_a_reply_of_no_use_gives_no_prediction_and_only_such_replies_stop_the_ru
     version = trained(codebook, LLM)
     assert exported(project, "predicted") == [*list(WORDS)[:2], ""] * 20 and version.data["unpredicted"] == 20
     assert version.scores[0]["macro_f1"] == pytest.approx(2 / 3)
+    stored = Predictions(version)
+    assert len(stored.unit_ids) == 60 and np.isfinite(stored.records(stored.unit_ids, "crossed")).all()
 
 
 def read(reply, multi_label=True, **rules):

@@ -176,6 +176,22 @@ def test_the_quick_loop_goes_on_meanwhile_and_prunes_no_recipes_version(project,
     )
 
 
+def test_a_run_does_not_displace_a_model_of_a_later_codebook(project, quiet, monkeypatch):
+    def meanwhile(*given, fit=Workshop.fit):
+        load(project, table([["text", "labels"], ["新的文本", "需求 > 采购"]]), "new.csv")
+        train(project)
+        return fit(*given)
+
+    monkeypatch.setattr(Workshop, "fit", meanwhile)
+    assert trained(quiet, SVM).recipe == "quick" and quiet.versions.latest("number").recipe == "svm"
+
+
+def test_a_young_codebook_retrains_with_the_quick_recipe(project):
+    codebook = load_sentences(project, 19)
+    Loop.objects.update_or_create(codebook=codebook, defaults={"recipe": SVM.as_stored()})
+    assert triggers.request_retraining(codebook).queue == "default"
+
+
 def test_a_pinned_run_stays_live(project, quiet):
     version = trained(quiet, SVM, pin=True)
     train(project)
@@ -199,10 +215,19 @@ def test_a_trigger_trains_the_recipe_that_the_settings_name(client, cast, projec
 def test_a_dimension_that_the_recipe_cannot_learn_is_left_to_the_quick_model(project, tiny):
     chance, labels = random.Random(0), list(WORDS)
     rows = [[sentence(labels[n % 3], chance), "a|b" if n % 3 else "c", labels[n % 3]] for n in range(90)]
-    load(project, table([["text", "labels", "labels:topic"], *rows]))
+    thin = [*"v" * 25, *"wxyz" * 3, *[""] * 53]
+    load(
+        project,
+        table(
+            [
+                ["text", "labels", "labels:topic", "labels:thin"],
+                *([*row, own] for row, own in zip(rows, thin, strict=True)),
+            ]
+        ),
+    )
     version = trained(codebook_of(project), brisk("flat", tiny))
-    assert (version.data["covered"], version.data["left"]) == ([1], ["labels"])
-    assert [each.get("held_out") for each in version.scores] == [None, True]
+    assert (version.data["covered"], version.data["left"]) == ([1], ["labels", "thin"])
+    assert [each.get("held_out") for each in version.scores] == [None, True, None]
     assert np.mean([row["predicted:topic"] == row["labels:topic"] for row in exported(project)]) > 0.8
 
 
