@@ -25,8 +25,10 @@ BYTES_AT_ONCE = 2**22
 
 def archive_chunks(version: ModelVersion) -> Iterator[bytes]:
     """It refuses at once, not in mid-download."""
-    if not version.can_predict or not version.weights_path.exists():
+    if version.is_listed:
         raise Refusal(_("Model %d has no weights to download.") % version.number)
+    if not version.is_restorable or not version.weights_path.exists():
+        raise Refusal(_("The files of model %d are no longer kept.") % version.number)
     about = _about(version)
     texts = {"README.md": _card(version, about), ABOUT_FILE: json.dumps(about, ensure_ascii=False, indent=1)}
     files = {WEIGHTS_FILE: version.weights_path}

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.codebooks.models import Codebook
 from modeling.learners import names
-from modeling.learners.recipes import FINE_TUNED, IMPORTED, LLM, SVM, Recipe
+from modeling.learners.recipes import FINE_TUNED, IMPORTED, LLM, QUICK, SVM, Recipe
 from policyhub.core.models import Job, Project, User
 
 STRATEGY_NAMES = {
@@ -68,6 +68,11 @@ class ModelVersion(models.Model):
     def is_listed(self) -> bool:
         """Its predictions were given. No text goes to a language model unasked, so later units get none."""
         return self.recipe in (LLM, IMPORTED)
+
+    @property
+    def quick_corrects(self) -> bool:
+        """Whether shares are corrected on the quick model's probabilities, in place of this recipe's."""
+        return self.recipe != QUICK and not self.data.get("corrects")
 
     @property
     def can_predict(self) -> bool:

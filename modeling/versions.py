@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from annotation.codebooks.models import Codebook
 from annotation.coding import queue
 from modeling import triggers
-from modeling.learners.recipes import QUICK
+from modeling.learners.recipes import IMPORTED, LLM, QUICK
 from modeling.models import Loop, ModelVersion, loop_of
 from policyhub.core.database import lock, writing
 from policyhub.core.errors import Refusal
@@ -21,7 +21,7 @@ from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import Run
 from policyhub.core.models import ACTIVE_STATES, Job
 
-KEPT = 5  # the newest quick ones, and as many of the others, beside the live one
+KEPT = 5  # of each kind (quick, listed, and slowly trained), beside the live one
 FIRST_ANSWERS = 20
 
 
@@ -107,7 +107,8 @@ def prune(codebook: Codebook) -> None:
         stored = codebook.versions.defer("details").order_by("-number")
         kept = [
             *stored.filter(recipe=QUICK)[:KEPT],
-            *stored.exclude(recipe=QUICK)[:KEPT],
+            *stored.filter(recipe__in=[LLM, IMPORTED])[:KEPT],
+            *stored.exclude(recipe__in=[QUICK, LLM, IMPORTED])[:KEPT],
             *stored.filter(pk=loop_of(codebook).live_id or 0),
         ]
         stored.filter(is_restorable=True).exclude(pk__in=[each.pk for each in kept]).update(

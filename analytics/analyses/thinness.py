@@ -165,6 +165,8 @@ def basis_notes(study: Study, counted: dict[Labelling, Rows], bases: set[str]) -
                 "There is no model, so corrected shares rest on the random sample alone, with 95%% intervals."
             )
         )
+        if version and version.quick_corrects:
+            notes.append(_("They start from that version's quick model, not from its recipe's predictions."))
         if counts["unresolved"]:
             notes.append(
                 _(

@@ -12,6 +12,7 @@ from analytics.analyses.result import Cell, Table
 from analytics.data.groupings import grouping, is_chinese
 from analytics.data.labelling import Labelling
 from analytics.data.study import Study
+from analytics.handover.model_methods import about_the_model
 from analytics.handover.paper import Part
 from analytics.measures import correction
 from annotation.agreement.independent import History
@@ -21,7 +22,6 @@ from annotation.coding.models import TESTS, Answer, FinalAnswer
 from annotation.corpus.models import Document, Edit
 from annotation.curation.counting import tally
 from modeling.learners.names import MIN_DOCUMENTS
-from modeling.learners.recipes import IMPORTED, LLM, QUICK
 
 
 def methods(study: Study, codebook: Codebook, analyses: Collection[str]) -> Part:
@@ -31,7 +31,7 @@ def methods(study: Study, codebook: Codebook, analyses: Collection[str]) -> Part
         _splitting(study, codebook),
         _codebook(codebook, labellings),
         _coding(codebook, labellings),
-        _model(labellings),
+        about_the_model(labellings),
         _estimator(study, labellings),
         _other_analyses(analyses),
     ]
@@ -158,76 +158,6 @@ def _coding(codebook: Codebook, labellings: list[Labelling]) -> Iterator[str]:
         )
 
 
-def _model(labellings: list[Labelling]) -> Iterator[str]:
-    version = next((each.version for each in labellings if each.version), None)
-    if version is None:
-        return
-    facts = {
-        "number": version.number,
-        "recipe": version.recipe,
-        "seed": version.seed,
-        "units": f"{version.trained_on:,}",
-    }
-    if version.recipe == IMPORTED:
-        yield _("Predictions were made elsewhere, and imported from “%s”.") % version.data["source"]
-    elif version.recipe == LLM:
-        yield _(
-            "The language model %(source)s predicted labels from the codebook. Examples in each prompt: "
-            "%(units)s."
-        ) % (facts | version.data | {"units": version.trained_on})
-    else:
-        yield _("Model %(number)d (recipe %(recipe)s, seed %(seed)d) learnt from %(units)s units.") % facts
-    if settings := version.full_recipe.written:
-        yield _("Its settings were: %s.") % settings
-    if version.has_classifiers:
-        yield _(
-            "Where a unit that it learnt from needs a prediction, a kernel ridge regression that left it out "
-            "supplies one."
-        )
-    if left := version.data.get("left"):
-        yield _("Left to the quick model: %s.") % ", ".join(left)
-    if version.is_restorable and version.recipe == QUICK:
-        yield (
-            _(
-                "It is a kernel ridge regression on TF-IDF of words and characters, and on sentence "
-                "embeddings from %s."
-            )
-            % version.encoder
-            if version.encoder
-            else _("It is a kernel ridge regression on TF-IDF of words and characters.")
-        )
-    names = {each.tree.dimension.pk: each.tree.dimension.name for each in labellings}
-    for scores in (each for each in version.scores if each["dimension"] in names):
-        figures = {
-            kind: f"{scores[f'{kind}_f1']:.3f}"
-            + (" [{:.3f}, {:.3f}]".format(*scores[key]) if (key := f"{kind}_interval") in scores else "")
-            for kind in ("micro", "macro")
-        }
-        words = _scores_sentence(scores.get("held_out", False), scores["from_sample"])
-        yield words % {"name": names[scores["dimension"]], "units": f"{scores['units']:,}", **figures}
-
-
-def _scores_sentence(is_held_out: bool, from_sample: bool) -> str:
-    return {
-        (False, True): _(
-            "For “%(name)s”, cross-validated on %(units)s units that are weighted to stand for the "
-            "corpus, micro F1 is %(micro)s and macro F1 %(macro)s."
-        ),
-        (False, False): _(
-            "For “%(name)s”, cross-validated on %(units)s labelled units that are no random sample, "
-            "micro F1 is %(micro)s and macro F1 %(macro)s."
-        ),
-        (True, True): _(
-            "For “%(name)s”, on %(units)s held-out units that are weighted to stand for the corpus, "
-            "micro F1 is %(micro)s and macro F1 %(macro)s."
-        ),
-        (True, False): _(
-            "For “%(name)s”, on %(units)s held-out units that are no random sample, micro F1 is "
-            "%(micro)s and macro F1 %(macro)s."
-        ),
-    }[is_held_out, from_sample]
-
-
 def _estimator(study: Study, labellings: list[Labelling]) -> Iterator[str]:
     if all(each.known().all() for each in labellings):
         yield _("Every unit has a final answer, so all shares are exact counts, and none rests on a model.")
@@ -265,7 +195,7 @@ def _estimator(study: Study, labellings: list[Labelling]) -> Iterator[str]:
         if version.data.get("corrects"):
             yield _("Where that model gave no prediction, a cross-fitted kernel ridge regression stands in.")
         else:
-            if version.recipe != QUICK:
+            if version.quick_corrects:
                 yield _(
                     "These probabilities come from a cross-fitted kernel ridge regression, not from that "
                     "model."

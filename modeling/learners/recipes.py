@@ -102,7 +102,15 @@ class Recipe:
 
     @property
     def written(self) -> str:
-        return " ".join(f"{name}={value}" for name, value in self.settings.items())
+        """Without the settings that others make idle."""
+        is_idle = {
+            "attention_heads": self.head != "attention",
+            "gamma": self.loss != "focal",
+            "max_weight": not self.weight_power,
+            "threshold": self.thresholds != "fixed",
+            **dict.fromkeys(["penalised", "penalty"], not self.penalised),
+        }
+        return " ".join(f"{name}={value}" for name, value in self.settings.items() if not is_idle.get(name))
 
     @property
     def for_weights(self) -> "Recipe":

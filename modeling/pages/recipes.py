@@ -22,6 +22,7 @@ from modeling.recipes import jobs
 from modeling.recipes.drafts import keep_and_import
 from modeling.recipes.durations import expectation
 from modeling.recipes.form import ABOUT, RecipeForm, check_recipe, default_recipe
+from modeling.recipes.remarks import script_warning
 from modeling.recipes.vocabulary import terms_of
 from policyhub.core.access import Member
 from policyhub.core.errors import Refusal
@@ -129,6 +130,7 @@ def _progress(codebook: Codebook, asked: QuerySet[Job]) -> dict[str, Any]:
         "job_recipe": recipe,
         "plan": run.plan,
         "expected": expectation(recipe, run.plan),
+        "warning": script_warning(run.plan),
         "is_estimate": job.task.endswith(jobs.estimate.__name__),
         "epochs": [
             each | {"dimension": names.get(key, "") * (len(run.epochs) > 1)}

@@ -30,8 +30,7 @@ from modeling.training import Draft
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Run
 
-# For the main dimension, best first. In an export, `labels` are the answers, and `predicted` is there too.
-NAMES = ["predicted", "prediction", "predictions", "预测", "预测标签", "labels", "label", "标签"]
+NAMES = ["predicted", "prediction", "predictions", "预测", "预测标签"]  # never `labels`, which are answers
 
 
 def import_table(
@@ -81,6 +80,12 @@ def read_predictions(
         raise Refusal(
             _("It needs the columns “id” and “predicted”, and has: %s") % ", ".join(table.header[:20])
         )
+    used = {place for reader in readers.values() for place in reader.probabilities.values()}
+    for place, name in enumerate(header):
+        if name.startswith("probability:") and place not in used:
+            raise Refusal(_("The column “%s” names no label of a predicted dimension.") % table.header[place])
+    for reader in readers.values():
+        reader.check()
     known = dict(units_of(codebook.project, codebook).values_list("key", "pk"))
     counted, found, seen = set(reading.reader.corpus.unit_ids.tolist()), {}, set()
     for number, cells in table.lines:
@@ -114,7 +119,7 @@ def read_predictions(
 
 
 class _Columns:
-    """One dimension's: its predicted labels, and any of its labels' probabilities."""
+    """One dimension's: its predicted labels, and perhaps its labels' probabilities."""
 
     def __init__(self, tree: Tree, header: list[str], is_main: bool) -> None:
         self._tree, self._names, self._question = tree, Names(tree), question_of(tree)
@@ -123,21 +128,29 @@ class _Columns:
         def place(names: list[str]) -> int | None:
             return next((header.index(each) for each in map(fold, names) if each in header), None)
 
-        self.labels = place(
-            [name + suffix for name in (NAMES if is_main else NAMES[:1]) for suffix in suffixes]
-        )
+        self.labels = place([name + suffix for name in NAMES for suffix in suffixes])
         places = (place([f"probability{each}:{node.full_name}" for each in suffixes]) for node in tree.nodes)
-        self._probabilities = {column: at for column, at in enumerate(places) if at is not None}
+        self.probabilities = {column: at for column, at in enumerate(places) if at is not None}
         self._chosen = cache(self._read_labels)
+
+    def check(self) -> None:
+        lacking = (
+            node for at, node in enumerate(self._tree.nodes) if node.is_leaf and at not in self.probabilities
+        )
+        if self.probabilities and (node := next(lacking, None)):
+            message = _(
+                "It has no probability for “%s”. Give one for every label of the lowest level, or none."
+            )
+            raise Refusal(message % node.full_name)
 
     def read(self, cells: Sequence[str]) -> Prediction | None:
         assert self.labels is not None
-        if (found := self._chosen(cells[self.labels])) is None or not self._probabilities:
+        if (found := self._chosen(cells[self.labels])) is None or not self.probabilities:
             return found
-        probabilities = found.probabilities.copy()
-        for column, place in self._probabilities.items():
-            if cell := cells[place].strip():
-                probabilities[column] = _probability(cell)
+        columns, given = list(self.probabilities), np.zeros_like(found.probabilities)
+        given[columns] = [_probability(cells[place].strip()) for place in self.probabilities.values()]
+        probabilities = self._question.carrying(given[None] * self._question.leaves)[0]
+        probabilities[columns] = given[columns]
         return Prediction(probabilities, found.chosen)
 
     def _read_labels(self, cell: str) -> Prediction | None:
@@ -154,7 +167,7 @@ def _probability(cell: str) -> float:
     with suppress(ValueError):
         if (
             0
-            <= (value := float(cell.removesuffix("%").replace(",", ".")) / (100 if cell[-1] == "%" else 1))
+            <= (value := float(cell.removesuffix("%").replace(",", ".")) / (100 if cell.endswith("%") else 1))
             <= 1
         ):
             return value

@@ -24,6 +24,7 @@ from modeling.models import RecipeRun, loop_of
 from modeling.reading import Reading, read_codebook
 from modeling.recipes import problems
 from modeling.recipes.durations import expectation
+from modeling.recipes.remarks import remarks
 from modeling.recipes.summarising import Summariser, texts_for
 from modeling.recipes.syllabus import Syllabus, split_of
 from modeling.recipes.vocabulary import terms_of
@@ -117,7 +118,7 @@ def make_plan(
         "tested": max(int(np.count_nonzero(split.weights)) for split in syllabus.splits),
         "summarising": summariser.seconds_for(summariser.missing(corpus, corpus.rows)),
         **dict.fromkeys(
-            ["learning", "predicting", "validated", "cut_off", "windowed", "rare", "requests"], 0
+            ["learning", "predicting", "validated", "cut_off", "windowed", "rare", "unknown", "requests"], 0
         ),
     }
     some = np.sort(np.random.default_rng(0).permutation(corpus.rows)[:MEASURED_UNITS])
@@ -131,6 +132,7 @@ def make_plan(
                 tuning.read(texts_for(recipe, corpus, some)).sizes.mean() * read * min(2, len(tuning.trained))
             )
             plan["learning"] += learning
+            plan["unknown"] = tuning.unknown_share
             plan["rare"] += tuning.rare_labels
             plan["predicting"] += per_token * tokens
             counts = {
@@ -155,4 +157,5 @@ def estimate_recipe(run: Run, codebook: Codebook, recipe: Recipe, seed: int, par
         syllabus = syllabus_for(
             codebook, reading, recipe, seed, loop_of(codebook).part if part is None else part
         )
-        return expectation(recipe, make_plan(run, codebook, reading, syllabus, recipe, workshop, seed))
+        plan = make_plan(run, codebook, reading, syllabus, recipe, workshop, seed)
+    return " ".join([expectation(recipe, plan), *remarks(plan)])

@@ -85,6 +85,7 @@ def in_words(recipe: Recipe) -> Iterator[None]:
         raise Refusal(message % error) from error
     except errors.Unavailable as error:
         message = _(
-            "The language model did not answer (%s). Its replies so far are kept, so try again later."
+            "The language model did not answer (%s). Its replies so far are kept. Try again later, or have "
+            "an administrator check POLICYHUB_LLM_URL, _MODEL and _KEY."
         )
         raise Refusal(message % error) from error

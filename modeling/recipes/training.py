@@ -25,6 +25,7 @@ from modeling.predictions import write_predictions
 from modeling.recipes import planning, problems
 from modeling.recipes.durations import Countdown, expectation
 from modeling.recipes.overlaying import Listed, lay_over, take_over
+from modeling.recipes.remarks import remarks
 from modeling.recipes.summarising import Summariser, texts_for
 from modeling.recipes.syllabus import Split, open_draft
 from modeling.training import Draft
@@ -72,7 +73,7 @@ class RecipeTraining:
         version.recipe, version.trained_on = recipe.name, self.plan["learnt"]
         version.data |= {"recipe": recipe.as_stored(), "fingerprint": self.syllabus.fingerprint}
         terms = self.syllabus.terms.splitlines() * (recipe.terms or recipe.summary != NO_SUMMARY)
-        version.data |= {"terms": terms, "left": self.plan["left"], "rare": self.plan["rare"]}
+        version.data |= {"terms": terms, **{name: self.plan[name] for name in ("left", "rare", "unknown")}}
         learnt_ids = np.unique(np.concatenate([split.learnt_ids for split in splits]))
         version.data["sampled"] = int(np.count_nonzero(evaluation.sample_weights(self.codebook, learnt_ids)))
         if recipe.name == LLM:
@@ -90,7 +91,9 @@ class RecipeTraining:
             classifiers = self.folder / "model" if version.has_classifiers else None
             message = self.draft.publish(self.run, self.folder / "predictions.npy", classifiers, pin)
         shutil.rmtree(self.folder, ignore_errors=True)
-        return " ".join([message, *self._remarks()])
+        scores = ", ".join(f"{each['macro_f1']:.3f}" for each in version.scores if each.get("held_out"))
+        tested = [_("Macro F1 on the test part: %s.") % scores] if scores else []
+        return " ".join([message, *tested, *remarks(version.data)])
 
     def _summarise(self) -> None:
         summariser = Summariser(self.codebook, self.recipe.summary)
@@ -185,15 +188,3 @@ class RecipeTraining:
 
     def _saving(self, _done: float) -> None:
         self.run.progress(0.97, _("Saving the model"))
-
-    def _remarks(self) -> Iterator[str]:
-        data = self.draft.version.data
-        remarks = {
-            "cut_off": _("Units that were cut off: %s."),
-            "windowed": _("Units read in windows: %s."),
-            "rare": _("Labels left out, as they have too few examples: %s."),
-            "unpredicted": _("Units with no usable reply: %s."),
-        }
-        yield from (words % data[name] for name, words in remarks.items() if data.get(name))
-        if data["left"]:
-            yield _("Left to the quick model: %s.") % ", ".join(data["left"])

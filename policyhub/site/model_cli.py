@@ -150,7 +150,7 @@ def download(**arguments: Any) -> None:
 
 
 @cli.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @click.argument("texts", type=NAME, nargs=-1)
 @click.option("--embeddings", type=NAME, default="", help="A folder with the quick model's encoder.")
 @click.option("--json", "as_json", is_flag=True, help="A JSON object on each line, with probabilities.")

@@ -17,6 +17,8 @@ TEXTS_AT_ONCE = 2000
 
 
 def predict(folder: Path, texts: Sequence[str], embeddings: str, as_json: bool) -> None:
+    if not folder.is_dir():
+        raise Refusal(f"Unpack {folder.name} first, and give the folder.")
     lines = iter(texts or (line.rstrip("\r\n") for line in io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig")))
     try:
         bundle = Bundle(folder, embeddings)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -79,6 +80,12 @@ class FineTuning:
         used = np.flatnonzero(self.examples.task.chosen.any(axis=0))
         return len(np.setdiff1d(used, np.concatenate([stage.options for stage in self.stages])))
 
+    @property
+    def unknown_share(self) -> float:
+        """Of the examples' tokens."""
+        tokens = np.concatenate([unit[0] for unit in self.windows.units])
+        return float(np.mean(tokens == self._reading[0].unk_token_id))
+
     def timed(self) -> tuple[float, float]:
         """The seconds that `run` will take, and those for predicting a token: from a short trial."""
         learnt, _validation = self._parts(stage := self.trained[0])
@@ -105,7 +112,7 @@ class FineTuning:
         return sum(paces[self._rows(each)].sum() + 4 * loading for each in self.trained), predicting
 
     @cached_property
-    def _reading(self) -> tuple[object, int]:
+    def _reading(self) -> tuple[Any, int]:
         network = self._network(self.stages[0])
         return network.tokenizer, network.window
 

@@ -1,9 +1,10 @@
 from collections.abc import Iterable
 
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from policyhub.core.access import Member, project_view
@@ -28,11 +29,19 @@ def job_list(request: HttpRequest, member: Member) -> HttpResponse:
 @require_POST
 def cancel(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
     lifecycle.cancel(get_object_or_404(member.project.jobs, pk=job_id))
-    return redirect("jobs", member.project.name)
+    return _back(request, member)
 
 
 @project_view(Role.MANAGER)
 @require_POST
 def retry(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
     lifecycle.retry(get_object_or_404(member.project.jobs, pk=job_id))
+    return _back(request, member)
+
+
+def _back(request: HttpRequest, member: Member) -> HttpResponse:
+    """To the page on which the job was shown."""
+    page = request.POST.get("next", "")
+    if page.startswith("/") and url_has_allowed_host_and_scheme(page, allowed_hosts=None):
+        return HttpResponseRedirect(page)
     return redirect("jobs", member.project.name)

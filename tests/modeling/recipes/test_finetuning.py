@@ -108,6 +108,13 @@ def test_a_run_resumes_from_its_last_epoch_to_the_very_same_model(
     ).any()
 
 
+def test_half_precision_with_scaled_gradients_learns_as_on_an_older_gpu(tiny, tmp_path):
+    given = examples(90)
+    tuning = Workshop().fine_tuning(brisk("flat", tiny), given, 0)
+    tuning.machine.precision = torch.float16
+    assert f1_scores(tuning.run(tmp_path).predict(given.texts).chosen, given.task).macro > 0.85
+
+
 def test_early_stopping_keeps_the_best_epoch(tiny, tmp_path, monkeypatch):
     scores, reports, weights = iter([0.5, 0.9, 0.8, 0.7, 1.0]), [], []
     monkeypatch.setattr("modeling.learners.finetuning.fitting.f1_scores", lambda *given: (0, next(scores)))

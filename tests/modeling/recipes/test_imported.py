@@ -16,6 +16,8 @@ from tests.analytics.asking import rows
 from tests.modeling.made_up import WORDS, load_sentences
 from tests.steps import codebook_of, export_bytes, exported, load, run_waiting_jobs, table, train
 
+PROBABILITIES = ",".join(f"probability:{label}" for label in WORDS)
+
 
 def imported(codebook, content, name="p.csv", unseen=True):
     file = File(io.BytesIO(content if isinstance(content, bytes) else content.encode()), name)
@@ -59,8 +61,8 @@ def test_a_table_that_lacks_units_changes_no_corrected_share(project, listed):
 def test_a_table_as_people_save_it(client, cast, project):
     codebook = load_sentences(project, 3, 3)
     client.force_login(cast.manager)
-    content = "模型的预测结果\r\n\r\nID;Predicted;Probability: 供给>资金\r\n s3 ;资金;80%\r\n"
-    content += ";;\r\ns4;供给＞人才;0,1\r\ns5;;\r\n"
+    content = "模型的预测结果\r\n\r\nID;Predicted;Probability: 供给>资金;probability:供给 > 人才;"
+    content += "PROBABILITY：环境＞法规\r\n s3 ;资金;80%;.1;0.1\r\n;;\r\ns4;供给＞人才;0,1;0,9;0\r\ns5;;\r\n"
     client.post(
         reverse("import-predictions", args=[project.name]),
         {"file": File(io.BytesIO(content.encode("gbk")), "p.csv")},
@@ -69,6 +71,7 @@ def test_a_table_as_people_save_it(client, cast, project):
     found = exported(project, probabilities=True)
     assert [row["predicted"] for row in found] == ["", "", "", *list(WORDS)[:2], ""]
     assert [row["probability:供给 > 资金"] for row in found[3:5]] == ["0.8000", "0.1000"]
+    assert [row["probability:供给"] for row in found[3:5]] == ["0.9000", "1.0000"]
     assert live_version(codebook).data["unpredicted"] == 4
     assert "Units with no prediction: 4" in client.get(reverse("model", args=[project.name])).text
 
@@ -82,7 +85,13 @@ def test_a_table_as_people_save_it(client, cast, project):
         ("id,predicted\ns0,税收", "Row 2: “税收” is not in"),
         ("id,predicted\ns0,资金|人才", "takes one label"),
         ("id,predicted\ns0,资金,人才", "more cells"),
-        ("id,predicted,probability:供给\ns0,资金,nan", "no probability"),
+        ("id,text,labels\ns0,a text,资金", "needs the columns"),
+        ("id,predicted,probability:供给 > 资金\ns0,资金,1", "no probability for “供给 > 人才”"),
+        ("id,predicted,probability:税收\ns0,资金,1", "names no label"),
+        *(
+            (f"id,predicted,{PROBABILITIES}\ns0,资金,1,{cell},0", "is no probability")
+            for cell in ("nan", "", 2)
+        ),
         ("id,predicted\ns0,", "No row has a prediction"),
     ],
 )

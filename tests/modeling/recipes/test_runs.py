@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from django.urls import reverse
 
+from analytics.data.study import Snapshot, Study
+from analytics.handover.methods import methods
 from annotation.codebooks.scheme import scheme_of
 from modeling import triggers, versions
 from modeling.download import archive_chunks
@@ -27,6 +29,7 @@ from policyhub.core.jobs.run import execute, run_here
 from policyhub.core.models import Job
 from tests.modeling.made_up import WORDS, load_sentences, sentence
 from tests.modeling.recipes.lessons import brisk, trained
+from tests.modeling.recipes.test_imported import imported
 from tests.steps import codebook_of, exported, load, run_waiting_jobs, table, take_next, train
 
 SVM = RECIPES["svm"]
@@ -169,6 +172,7 @@ def test_the_quick_loop_goes_on_meanwhile_and_prunes_no_recipes_version(project,
     assert (version.number, version.recipe) == (2, "svm")
     for _run in range(versions.KEPT + 1):
         train(project)
+        imported(quiet, "id,predicted\ns0,资金")
     versions.pin(version)
     settle()
     assert (
@@ -278,6 +282,32 @@ def test_failures_name_their_cause_and_leave_the_live_model(project, quiet, tiny
     load_sentences(project, 0, 3, prefix="later")
     with pytest.raises(Refusal, match="missing or damaged"):
         run_here(jobs.request_extension(quiet))
+
+
+def test_an_estimate_names_what_is_cut_off_and_an_encoder_that_does_not_know_the_script(project, tiny):
+    rows = ([f"Правительство утвердило план {'да ' * 70} {n}", "AB"[n % 2]] for n in range(40))
+    load(project, table([["text", "labels"], *rows]))
+    told = run_here(
+        jobs.request_run(codebook_of(project), brisk("bce", tiny), only_estimate=True, send=False)
+    )
+    assert "cut off: 30." in told and "does not know 9" in told
+
+
+def test_the_report_says_what_the_recipe_is_and_what_corrects_the_shares(project, tiny):
+    codebook = load_sentences(project, 90, 200, random_sample=True)
+    trained(codebook, brisk("bce", tiny, max_tokens=8, epochs=1))
+    snapshot = Snapshot(project, codebook)
+    written = " ".join(methods(Study(snapshot, np.arange(290)), codebook, []).notes)
+    for fact in f"encoder {tiny}.", "cut off: 290.", "18 held-out units, too few", "not from that model":
+        assert fact in written
+    assert "gamma" not in written
+
+
+def test_a_cancelled_job_leads_back_to_its_page_on_this_site_only(client, cast, project, quiet):
+    client.force_login(cast.manager)
+    cancel, own = page("cancel-job", project, jobs.request_run(quiet, SVM).pk), page("train-recipe", project)
+    assert client.post(cancel, {"next": own}).url == own and "Try again" in client.get(own).text
+    assert client.post(cancel, {"next": "//elsewhere.example/"}).url == page("jobs", project)
 
 
 def test_too_few_answers_are_refused(project):
