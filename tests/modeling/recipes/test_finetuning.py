@@ -109,7 +109,7 @@ def test_a_run_resumes_from_its_last_epoch_to_the_very_same_model(
 
 
 def test_half_precision_with_scaled_gradients_learns_as_on_an_older_gpu(tiny, tmp_path):
-    given = examples(90)
+    given = examples(150)
     tuning = Workshop().fine_tuning(brisk("flat", tiny), given, 0)
     tuning.machine.precision = torch.float16
     assert f1_scores(tuning.run(tmp_path).predict(given.texts).chosen, given.task).macro > 0.85
