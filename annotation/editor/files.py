@@ -6,10 +6,10 @@ from typing import Any
 from django.core import signing
 from django.utils.translation import gettext as _
 
-from annotation.codebooks import sheets
+from annotation.codebooks import qdc, sheets
 from annotation.exchange.columns import IGNORE
 from annotation.exchange.options import Options
-from annotation.exchange.tables import is_table_name, read_table
+from annotation.exchange.tables import Table, is_table_name, read_table
 from policyhub.core.errors import Refusal
 
 MAX_FILE_MB = 5
@@ -21,10 +21,13 @@ def pack(name: str, data: bytes, sheet: str = "", encoding: str = "") -> str:
     too_large = Refusal(_("This file is too large for a codebook. Divide it, and import one part at a time."))
     if len(data) > MAX_FILE_MB * 2**20:
         raise too_large
-    if not (is_table_name(name) or name.lower().endswith(".txt")):
-        raise Refusal(_("Save the codebook as .xlsx or as CSV."))
-    options = Options(sheet=sheet, encoding=encoding, columns=dict.fromkeys(sheets.COLUMNS, IGNORE))
-    table = read_table(name, data, options, sheets.MAX_ROWS + 1)
+    if name.lower().endswith(".qdc"):
+        table = Table(qdc.HEADER, iter(qdc.rows_of(data)))
+    elif is_table_name(name) or name.lower().endswith(".txt"):
+        options = Options(sheet=sheet, encoding=encoding, columns=dict.fromkeys(sheets.COLUMNS, IGNORE))
+        table = read_table(name, data, options, sheets.MAX_ROWS + 1)
+    else:
+        raise Refusal(_("Save the codebook as .xlsx, as CSV, or as a REFI-QDA codebook (.qdc)."))
     lines = list(islice(table.lines, sheets.MAX_ROWS + 1))
     packed = signing.dumps([table.header, lines, table.fixed_width], compress=True, salt=__name__)
     if len(packed) > MAX_PACKED:

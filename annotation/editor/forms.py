@@ -140,7 +140,7 @@ class FileForm(forms.Form):
     """Its `sheet` comes from the file, or from the preview's hidden field."""
 
     file = forms.FileField(
-        label=_("File"), required=False, widget=forms.FileInput(attrs={"accept": ".csv,.tsv,.txt,.xlsx"})
+        label=_("File"), required=False, widget=forms.FileInput(attrs={"accept": ".csv,.tsv,.txt,.xlsx,.qdc"})
     )
     worksheet = forms.CharField(label=_("Sheet"), required=False, help_text=_("If the workbook has several."))
     encoding = forms.CharField(

@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotation.codebooks import editing, history, sheets
+from annotation.codebooks import editing, history, qdc, sheets
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.scheme import Scheme, scheme_of
 from annotation.editor import forms as editor_forms
@@ -30,7 +30,7 @@ from annotation.editor.deleting import delete_codebook, has_work
 from annotation.editor.effects import final_counts
 from policyhub.core.access import Member, project_view
 from policyhub.core.database import writing
-from policyhub.core.downloads import table_download
+from policyhub.core.downloads import download, table_download
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
@@ -61,7 +61,9 @@ def revisions(request: HttpRequest, member: Member, codebook_id: int) -> HttpRes
 @project_view(Role.ANNOTATOR)
 def export(request: HttpRequest, member: Member, codebook_id: int) -> StreamingHttpResponse:
     codebook = own_codebook(member, codebook_id)
-    if (format := request.GET.get("format", "csv")) not in ("csv", "xlsx"):
+    if (format := request.GET.get("format", "csv")) == "qdc":
+        return download(codebook.name, format, [qdc.written(codebook, scheme_of(codebook))])
+    if format not in ("csv", "xlsx"):
         raise Http404
     return table_download(codebook.name, format, sheets.rows_of(codebook, scheme_of(codebook)))
 

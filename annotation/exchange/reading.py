@@ -13,7 +13,7 @@ from annotation.codebooks.scheme import Choice
 from annotation.corpus import dates, readers
 from annotation.corpus.segmenter import Source
 from annotation.corpus.text import clean, fold
-from annotation.exchange import papers, separators, stamps, tables
+from annotation.exchange import papers, peers, separators, stamps, tables
 from annotation.exchange.columns import (
     ANSWER,
     DIMENSION,
@@ -103,12 +103,14 @@ class Reading:
         return self.beside_documents and tables.is_table_name(self.name) and not has_units
 
     def _read_table(self, data: bytes, options: Options, limit: int) -> None:
-        table = tables.read_table(self.name, data, options, limit)
-        self.columns = read_header(table.header, options.columns)
+        table = peers.translated(self.name, tables.read_table(self.name, data, options, limit), options)
+        self.columns = read_header(table.header, table.roles | options.columns)
         lines = list(islice(table.lines, limit))
         for place, column in enumerate(self.columns):
             first_cells = (cell for _number, cells in lines[:50] for cell in cells[place : place + 1])
             self.examples[column.name] = list(islice(filter(str.strip, first_cells), 2))
+        if table.problem:
+            raise Refusal(table.problem)
         self.describes = describes_documents(self.columns, self.beside_documents)
         if not self.describes and self._may_be_annex(options):
             raise Refusal(

@@ -6,8 +6,8 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any
@@ -28,7 +28,7 @@ from policyhub.core.spreadsheets import further_sheet
 MAX_JSON_KEYS = 200
 HEADER_WITHIN = 30  # rows that are not empty
 JSON_LINES = (".jsonl", ".ndjson")
-TEXT_TABLES = (".csv", ".tsv", *JSON_LINES)
+TEXT_TABLES = (".csv", ".tsv", ".json", *JSON_LINES)
 WORKBOOKS = (".xlsx", ".xlsm")
 SEPARATORS = ",\t;|"
 
@@ -41,6 +41,10 @@ class Table:
     lines: Iterator[Line]
     # Only in CSV does a wrong number of cells tell of a stray separator or a cut-off file.
     fixed_width: bool = False
+    records: Sequence[tuple[int, dict[str, Any]]] = ()  # of JSON: the lines, with their values as they came
+    # Where it was translated from another tool's:
+    roles: dict[str, str] = field(default_factory=dict)  # of columns whose names do not tell
+    problem: str = ""  # why it cannot be imported, though its columns can be shown
 
 
 def is_table_name(name: str) -> bool:
@@ -69,7 +73,11 @@ def read_table(name: str, data: bytes, options: Options, limit: int) -> Table:
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise Refusal(_("This is a workbook under another name. Save it as .xlsx or as CSV."))
     text = decode(data, options.encoding)
-    return _read_json_lines(text, limit) if path.suffix in JSON_LINES else _read_separated(text, options)
+    if path.suffix == ".json" and text.lstrip().startswith("["):
+        return _table_of(enumerate(_parsed(text), 1), limit)
+    if path.suffix in (".json", *JSON_LINES):
+        return _table_of(_json_lines(text), limit)
+    return _read_separated(text, options)
 
 
 def _gunzip(data: bytes) -> bytes:
@@ -137,39 +145,55 @@ def _separated_lines(text: str, separator: str) -> Iterator[Line]:
         raise refuse_row(number + 1, cause) from error
 
 
-def _read_json_lines(text: str, limit: int) -> Table:
-    names: dict[str, str] = {}
-    records = []
+def _parsed(text: str) -> Any:
+    try:  # numbers stay as they were written: 1.10 is not 1.1
+        return json.loads(
+            text, parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False
+        )
+    except (ValueError, RecursionError) as error:
+        has_lines = "\n" in text.strip()
+        raise Refusal(
+            _("it is not valid JSON (%s).") % (error if has_lines else getattr(error, "msg", error))
+        ) from error
+
+
+def _json_lines(text: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(_lines_of(text), 1):
-        if not line.strip():
-            continue
         try:
-            # Numbers stay as they were written: 1.10 is not 1.1.
-            record = json.loads(
-                line, parse_int=str, parse_float=str, parse_constant=lambda name: None, strict=False
-            )
-            if not isinstance(record, dict):
-                raise refuse_row(number, _('each line must be one JSON object, such as {"text": "…"}.'))
-            cells = {names.setdefault(fold(name), name): _json_cell(value) for name, value in record.items()}
-        except (ValueError, RecursionError) as error:
-            raise refuse_row(
-                number, _("it is not valid JSON (%s).") % getattr(error, "msg", error)
-            ) from error
-        records.append((number, cells))
+            yield from [(number, _parsed(line))] if line.strip() else ()
+        except Refusal as refusal:
+            raise refuse_row(number, refusal) from refusal
+
+
+def _table_of(values: Iterable[tuple[int, Any]], limit: int) -> Table:
+    names: dict[str, str] = {}
+    records = list(islice(values, limit))
+    for number, record in records:
+        if not isinstance(record, dict):
+            raise refuse_row(number, _('each line must be one JSON object, such as {"text": "…"}.'))
+        for name in record:
+            names.setdefault(fold(name), name)
         if len(names) > MAX_JSON_KEYS:
             raise refuse_row(number, _("the file has more than %d different keys.") % MAX_JSON_KEYS)
-        if len(records) == limit:
-            break
     if not records:
         raise Refusal(_("The file is empty."))
-    lines = ((number, [record.get(name, "") for name in names.values()]) for number, record in records)
-    return Table(list(names.values()), (line for line in lines if any(line[1])))
+
+    def lines() -> Iterator[Line]:
+        for number, record in records:
+            try:
+                cells = {fold(name): json_cell(value) for name, value in record.items()}
+            except RecursionError as error:
+                raise refuse_row(number, _("it is not valid JSON (%s).") % error) from error
+            if any(cells.values()):
+                yield number, [cells.get(name, "") for name in names]
+
+    return Table(list(names.values()), lines(), records=records)
 
 
-def _json_cell(value: Any) -> str:
+def json_cell(value: Any) -> str:
     """A list is several labels; a list inside it, the levels of one."""
     if isinstance(value, list) and not any(isinstance(entry, dict) for entry in value):
-        return "|".join(format_path(map(str, e)) if isinstance(e, list) else _json_cell(e) for e in value)
+        return "|".join(format_path(map(str, e)) if isinstance(e, list) else json_cell(e) for e in value)
     if value is None or isinstance(value, str):
         return value or ""
     return json.dumps(value, ensure_ascii=False)

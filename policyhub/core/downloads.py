@@ -25,6 +25,7 @@ _TYPES = FORMATS | {
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     "html": "text/html; charset=utf-8",
     "png": "image/png",
+    "qdc": "application/xml",
     "svg": "image/svg+xml",
     "zip": "application/zip",
 }

@@ -116,7 +116,7 @@ def test_reviewers_see_counts_and_annotators_do_not(client, project, cast):
 def test_a_file_makes_a_codebook_after_its_preview(client, project):
     form = client.get(at("import-codebook"))
     assert "Row 3" in words(send(client, form, file=upload("code,label\n1,A\n1,B")))
-    assert "as .xlsx or as CSV" in words(send(client, form, file=upload("x", "a.pdf")))
+    assert "as .xlsx, as CSV" in words(send(client, form, file=upload("x", "a.pdf")))
     assert "Choose a file" in words(send(client, form))
     preview = send(client, form, file=upload("code,label\n1,效率\n2,公平\n2,公平"), multi_label="on")
     assert "left out: 4" in words(preview)

@@ -1,0 +1,37 @@
+"""doccano's JSON Lines, JSON and CSV of a text classification. It writes a file for each coder."""
+
+import re
+from collections.abc import Collection
+from pathlib import PurePath
+
+from django.utils.translation import gettext as _
+
+from annotation.codebooks.paths import Path
+from annotation.exchange.lines import refuse_row
+from annotation.exchange.options import Options
+from annotation.exchange.peers.tasks import Given, Task, as_table, records_of
+from annotation.exchange.tables import Table, json_cell
+
+SHARED_FILE = "all"  # of a project in which all work on the same labels
+
+
+def wrote(keys: Collection[str], options: Options) -> bool:
+    is_old = "data" in keys and "text" not in keys and "text" not in options.columns.values()
+    return "id" in keys and "label" in keys and (is_old or ("text" in keys and "Comments" in keys))
+
+
+def read(name: str, table: Table) -> Table:
+    stem = re.sub(r"(?i)(\.\w+)(\.gz)?$", "", PurePath(name).name)
+    coder, tasks = "" if stem == SHARED_FILE else stem, []
+    for number, record in records_of(table):
+        data = {key: value for key, value in record.items() if key not in ("id", "label", "Comments")}
+        for key, value in list(data.items()):
+            if isinstance(value, dict):
+                data = value | {other: own for other, own in data.items() if other != key}
+        labels = record.get("label") or []
+        labels = labels if isinstance(labels, list) else json_cell(labels).split("#")
+        if any(isinstance(each, list | dict) for each in labels):
+            raise refuse_row(number, _("its labels are spans, which cannot be imported."))
+        paths: list[Path] = [(label,) for each in labels if (label := json_cell(each).strip())]
+        tasks.append(Task(number, data, [Given(coder, {"label": paths})] if paths else []))
+    return as_table(tasks, "text" if "text" in table.header else "data")
