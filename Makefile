@@ -38,6 +38,7 @@ bench: .venv/dev-$(EXTRAS)
 	$(BIN)/python -m benchmarks.documents
 	$(BIN)/python -m benchmarks.agreement
 	$(BIN)/python -m benchmarks.team
+	$(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.learning
 	$(BIN)/python -m benchmarks.retraining
 	$(BIN)/python -m benchmarks.retraining --million

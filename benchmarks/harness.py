@@ -62,7 +62,8 @@ def disk_sync_time(folder: Path) -> float:
 class Client:
     """One kept-alive connection, as a browser has."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, origin: str = "") -> None:
+        self._origin = {"Origin": origin} if origin else {}
         self.connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=300)
         self.cookies: dict[str, str] = {}
 
@@ -71,6 +72,7 @@ class Client:
             "Cookie": "; ".join(map("=".join, self.cookies.items())),
             "X-CSRFToken": self.cookies.get("policyhub_csrf", ""),
             "Content-Type": content_type,
+            **self._origin,
         }
         self.connection.request("GET" if body is None else "POST", path, body, headers)
         reply = self.connection.getresponse()
@@ -103,7 +105,7 @@ class Annotator:
 
     def __init__(self, client: Client, project: str) -> None:
         page = client.request(f"/projects/{project}/label/").decode()
-        self.client = client
+        self.client, self.key = client, None
         self.api = re.search(r'data-api="(.*?)next/"', page)[1]
         self.label_ids = {
             part.partition('"')[0]: [int(pk) for pk in re.findall(r'type="checkbox" value="(\d+)"', part)]
@@ -112,8 +114,9 @@ class Annotator:
         self.owner = re.search(r'data-owner="(.*?)"', page)[1]
         self.reply = client.call(f"{self.api}next/", owner=self.owner)
 
-    def answer(self) -> None:
-        hand = self.reply["hand"]
+    def answer(self) -> str:
+        """Returns its key. After a failure it sends the same answer again, as the page does."""
+        hand, self.key = self.reply["hand"], self.key or uuid.uuid4().hex
         self.reply = self.client.call(
             f"{self.api}answers/",
             owner=self.owner,
@@ -121,8 +124,10 @@ class Annotator:
             item=hand[0]["item"],
             labels={key: [random.choice(self.label_ids[key])] for key in hand[0]["dimensions"]},
             revision=self.reply["revision"],
-            key=uuid.uuid4().hex,
+            key=self.key,
         )
+        saved, self.key = self.key, None
+        return saved
 
 
 def wait_for_jobs(client: Client, meanwhile=lambda: time.sleep(0.05), limit: float = 900) -> None:

@@ -15,7 +15,6 @@ from modeling.learners.features import Space, Texts, neighbours, surroundings
 from modeling.learners.quick import holdout_groups
 from modeling.learners.simulation import Replay
 from modeling.learners.task import Question, Task
-from tests.running import SHARED
 
 SETS = [
     "cclw-instruments",
@@ -25,6 +24,7 @@ SETS = [
     "state-council-titles",
     "hebei-documents",
 ]
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 KEPT = Path(tempfile.gettempdir()) / "policyhub-benchmark-embeddings"
 
 

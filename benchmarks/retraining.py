@@ -25,7 +25,7 @@ UNITS_IN_DOCUMENT = 25
 MANY_LABELS = [f"Topic {topic} > Subtopic {topic}-{leaf}" for topic in range(22) for leaf in range(5)]
 
 PUT_EMBEDDINGS = """
-from policyhub.site.startup import start_django; start_django()
+from policyhub.site.startup import migrate, start_django; start_django(); migrate()
 import numpy as np
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of

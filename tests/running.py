@@ -5,9 +5,12 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared" / "data"
@@ -16,7 +19,7 @@ PASSWORD = "quiet-harbour-42"
 
 
 def environment(home, **more):
-    withheld = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
+    withheld = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL")
     inherited = {name: value for name, value in os.environ.items() if name not in withheld}
     return inherited | {"POLICYHUB_HOME": str(home)} | more
 
@@ -45,9 +48,9 @@ class Site:
 
 
 @contextmanager
-def serving(home, *arguments, command=COMMAND, **more):
+def serving(home, *arguments, command=COMMAND, role="serve", **more):
     with subprocess.Popen(
-        [*command, "serve", "--port", "0", *arguments],
+        [*command, role, "--port", "0", *arguments],
         env=environment(home, **more),
         cwd=Path(home).parent,
         stdout=subprocess.PIPE,
@@ -57,6 +60,24 @@ def serving(home, *arguments, command=COMMAND, **more):
             yield Site(process, re.search(r"http://\S+(?=/ )", process.stdout.readline())[0])
         finally:
             process.terminate()
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return value
+
+
+def children(site, command):
+    def runs_it(process):
+        try:
+            return command in process.cmdline()
+        except psutil.Error:
+            return False
+
+    return list(filter(runs_it, psutil.Process(site.process.pid).children(recursive=True)))
 
 
 def find_chromium():

@@ -1,7 +1,14 @@
+import logging
 from collections.abc import Callable
+from typing import Any
 
-from django.http import HttpRequest
+from django.db import Error
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
+from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
+
+from policyhub.core import faults
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -18,3 +25,24 @@ def private_pages(get_response: Handler) -> Handler:
         return response
 
     return middleware
+
+
+class MachineFaults(MiddlewareMixin):
+    """A full disk or a lost database is said in words, on a page that needs neither."""
+
+    def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponse | None:
+        try:  # the session is read before any view, where Django would not ask `process_exception`
+            bool(request.user.is_authenticated)
+        except Error as error:
+            if (response := self.process_exception(request, error)) is None:
+                raise
+            return response
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not (words := faults.in_words(error)):
+            return None
+        logging.getLogger(__name__).error("%s: %s", type(error).__name__, error)
+        if request.path.startswith("/api/"):
+            return JsonResponse({"detail": words}, status=503)
+        return HttpResponse(render_to_string("503.html", {"words": words}), status=503)

@@ -23,9 +23,10 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 
 
 def commands() -> ModuleType:
-    from policyhub.site.startup import start_django
+    from policyhub.site.startup import migrate, start_django
 
     start_django()
+    migrate()
     from policyhub.site import commands
 
     return commands

@@ -10,7 +10,7 @@ import click
 
 from analytics.analyses import ANALYSES
 from policyhub.core.errors import Refusal
-from policyhub.site import model_cli
+from policyhub.site import model_cli, server_cli
 from policyhub.site.arguments import (
     NAME,
     codebook_option,
@@ -30,18 +30,10 @@ method_option = click.option(
 )
 
 
-@click.group(commands=model_cli.cli.commands)
+@click.group(commands={**model_cli.cli.commands, **server_cli.cli.commands})
 @click.version_option(package_name="policyhub")
 def cli() -> None:
     """Split, label and analyse policy documents. Data lies in POLICYHUB_HOME (default ~/.policyhub)."""
-
-
-@cli.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens it to your network.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-def serve(host: str, port: int) -> None:
-    """Run the site and its workers."""
-    commands().serve(host, port)
 
 
 @cli.command()
@@ -166,14 +158,6 @@ def agreement(project: str, **arguments: Any) -> None:
     agreement_command.show(found, **arguments)
 
 
-@cli.command()
-@click.argument("username", type=NAME)
-@click.password_option()
-def password(username: str, password: str) -> None:
-    """Set a new password for someone who has forgotten theirs."""
-    commands().set_password(username, password)
-
-
 def main() -> None:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
@@ -183,3 +167,10 @@ def main() -> None:
         cli()
     except (Refusal, OSError) as error:
         sys.exit(f"Error: {error}")
+    except Exception as error:
+        from policyhub.core import faults  # it loads Django, which --help does not need
+
+        if not (faults.is_disk_full(error) or faults.is_database_gone(error)):
+            raise
+        cause = "the disk is full" if faults.is_disk_full(error) else "the database cannot be reached"
+        sys.exit(f"Error: {cause} ({str(error).splitlines()[0]}).")

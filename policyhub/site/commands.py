@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from axes.utils import reset as reset_attempts
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -26,12 +27,6 @@ from policyhub.core.files import replacing
 from policyhub.core.jobs.run import run_here
 from policyhub.core.models import Job, Project, User
 from policyhub.site import file_arguments
-
-
-def serve(host: str, port: int) -> None:
-    from policyhub.site import server
-
-    server.serve(host, port)
 
 
 def import_files(
@@ -109,6 +104,7 @@ def set_password(username: str, password: str) -> None:
         raise Refusal(" ".join(error.messages)) from error
     user.set_password(password)
     user.save()
+    reset_attempts(username=user.username)
     click.echo("The password is changed.")
 
 

@@ -1,10 +1,13 @@
 import ipaddress
 import os
+from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import dj_database_url
 
 from modeling.learners.names import DEFAULT_ENCODER
+from policyhub.core.errors import Refusal
 from policyhub.site.home import prepare_home, secret_key
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -14,12 +17,26 @@ DEBUG = False
 LOOPBACK_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS = LOOPBACK_HOSTS
 
+# Where people reach the site, if that is a proxy's address. Links are built from it.
+SITE_URL = os.environ.get("POLICYHUB_URL", "").strip().rstrip("/")
+if SITE_URL:
+    _address = urlsplit(SITE_URL)
+    if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
+        raise Refusal("POLICYHUB_URL is an address with no path, such as https://policy.example.org")
+    ALLOWED_HOSTS, CSRF_TRUSTED_ORIGINS = [*LOOPBACK_HOSTS, _address.hostname], [SITE_URL.lower()]
+    if _address.scheme == "https":
+        SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+        SECURE_HSTS_SECONDS = 365 * 24 * 3600
+# HSTS for subdomains, and its preloading, are for the domain's owner to decide.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
     "policyhub.core",
     "annotation.corpus",
@@ -43,8 +60,11 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "policyhub.core.middleware.MachineFaults",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "policyhub.site.urls"
@@ -79,6 +99,7 @@ DATABASES = {
 }
 if os.environ.get("DATABASE_URL"):
     DATABASES = {"default": dict(dj_database_url.config(conn_max_age=600, conn_health_checks=True))}
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)  # type: ignore[attr-defined]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "core.User"
@@ -86,6 +107,14 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ["UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword"]
 ]
+PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", PASSWORD_BACKEND]
+# By name and address together, so that nobody elsewhere can lock a colleague out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT, AXES_COOLOFF_TIME = 10, timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
+AXES_LOCKOUT_TEMPLATE = "core/locked_out.html"
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "sign-in"
@@ -139,6 +168,15 @@ CELERY_BROKER_TRANSPORT_OPTIONS = {
     "control_folder": str(HOME / "broker" / "control"),
     "polling_interval": 0.2,
 }
+if REDIS_URL := os.environ.get("REDIS_URL", ""):
+    CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT = REDIS_URL, ""
+    # A busy worker holds back no second job. Redis hands a long task out again after its visibility timeout,
+    # which does no harm: only one can claim the job.
+    CELERY_TASK_ACKS_LATE, CELERY_WORKER_PREFETCH_MULTIPLIER = True, 1
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 10, "max_retries": 0}
+    CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# After so long with no sign of life, a job is sent again.
+JOB_STALE_SECONDS = float(os.environ.get("POLICYHUB_JOB_STALE_SECONDS") or 60)
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

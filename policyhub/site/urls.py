@@ -6,7 +6,7 @@ from django.views.i18n import set_language
 from annotation.coding.urls import queue_calls
 from annotation.curation import document_list, document_page
 from annotation.exchange import views as exchange
-from policyhub.core.views import accounts, jobs, team
+from policyhub.core.views import accounts, health, jobs, team
 from policyhub.site import views
 
 project_pages: list[URLPattern | URLResolver] = [
@@ -48,5 +48,6 @@ urlpatterns = [
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("password/", accounts.ChangePassword.as_view(), name="password"),
+    path("health/", health.show, name="health"),
     path("language/", login_not_required(set_language), name="language"),
 ]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone, translation
@@ -13,7 +14,7 @@ from policyhub.core.database import writing
 from policyhub.core.models import Job, Project
 
 QUEUES = ("default", "gpu")
-STALE_AFTER = timedelta(seconds=60)
+STALE_AFTER = timedelta(seconds=settings.JOB_STALE_SECONDS)
 MAX_ATTEMPTS = 3
 
 
@@ -114,7 +115,7 @@ def _send(job: Job) -> None:
     def send() -> None:
         from policyhub.core.jobs.worker import run_job  # Celery is slow to import
 
-        run_job.apply_async((job.pk,), queue=job.queue)
+        run_job.apply_async((job.pk,), queue=job.queue, retry=False)
 
     # Robust: if the broker is down, the answer that set this off is still saved, and `recover` resends.
     transaction.on_commit(send, robust=True)

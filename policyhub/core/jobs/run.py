@@ -4,18 +4,18 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 
-from django.db import OperationalError, connection
+from django.db import Error, connection
 from django.utils import timezone, translation
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from policyhub.core import faults
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import lifecycle
 from policyhub.core.models import Job
 
-HEARTBEAT_SECONDS = 5
+HEARTBEAT_SECONDS = lifecycle.STALE_AFTER.total_seconds() / 12
 PROGRESS_SECONDS = 0.3
 
 Listener = Callable[[float, str], None]
@@ -74,7 +74,9 @@ def execute(job: Job, listener: Listener | None = None) -> None:
         except Refusal as refusal:
             lifecycle.finish(job, Job.State.FAILED, str(refusal))
         except Exception as error:
-            message = _("Unexpected error: %s") % f"{type(error).__name__}: {error}"
+            if faults.is_database_gone(error):
+                raise  # the process ends, and the job is sent again
+            message = faults.in_words(error) or _("Unexpected error: %s") % f"{type(error).__name__}: {error}"
             lifecycle.finish(job, Job.State.FAILED, message, traceback.format_exc())
         finally:
             finished.set()
@@ -99,6 +101,8 @@ def run_here(job: Job, listener: Listener | None = None) -> str:
 
 def _beat(job: Job, finished: threading.Event) -> None:
     while not finished.wait(HEARTBEAT_SECONDS):
-        with suppress(OperationalError):  # a busy database: the next beat will do
+        try:
             lifecycle.this_attempt(job).update(heartbeat_at=timezone.now())
+        except Error:  # a busy or lost database: the next beat will do
+            connection.close()
     connection.close()

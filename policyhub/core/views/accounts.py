@@ -1,5 +1,7 @@
 from typing import Any
 
+from axes.utils import reset as reset_attempts
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
@@ -25,7 +27,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
             return render(request, "core/link_used.html", status=404)
         if form.is_valid():
             form.instance.is_superuser = True
-            login(request, form.save())
+            login(request, form.save(), settings.PASSWORD_BACKEND)
             return redirect("home")
     return render(request, "core/setup.html", {"form": form})
 
@@ -41,7 +43,12 @@ class Join(auth_views.PasswordResetConfirmView):
     """An invited user chooses a password, which uses up the link."""
 
     post_reset_login = True
+    post_reset_login_backend = settings.PASSWORD_BACKEND
     success_url = reverse_lazy("home")
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        reset_attempts(username=form.user.username)
+        return super().form_valid(form)
 
     def get_template_names(self) -> list[str]:
         return ["core/join.html" if self.validlink else "core/link_used.html"]

@@ -13,6 +13,10 @@ from policyhub.core.forms import MemberForm, refusals_shown_in
 from policyhub.core.models import Role
 
 
+def _link(request: HttpRequest, path: str) -> str:
+    return settings.SITE_URL + path if settings.SITE_URL else request.build_absolute_uri(path)
+
+
 @project_view(Role.MANAGER)
 def team(request: HttpRequest, member: Member) -> HttpResponse:
     form = MemberForm(request.POST or None)
@@ -25,8 +29,10 @@ def team(request: HttpRequest, member: Member) -> HttpResponse:
     rows = []
     for membership in member.project.memberships.select_related("user").order_by("-role", "pk"):
         path = accounts.invitation_path(member.user, membership.user)
-        rows.append((membership, path and request.build_absolute_uri(path)))
-    on_loopback = split_domain_port(request.get_host())[0] in settings.LOOPBACK_HOSTS
+        rows.append((membership, path and _link(request, path)))
+    on_loopback = (
+        not settings.SITE_URL and split_domain_port(request.get_host())[0] in settings.LOOPBACK_HOSTS
+    )
     context = {"form": form, "rows": rows, "roles": Role.choices, "on_loopback": on_loopback}
     return TemplateResponse(request, "core/team.html", context)
 
@@ -48,5 +54,5 @@ def reset_password(request: HttpRequest, member: Member, membership_id: int) -> 
     """For administrators alone: an account may open other projects than a manager's own."""
     user = get_object_or_404(member.project.memberships, pk=membership_id).user
     administrator(request)
-    context = {"person": user, "link": request.build_absolute_uri(accounts.password_path(user))}
+    context = {"person": user, "link": _link(request, accounts.password_path(user))}
     return TemplateResponse(request, "core/password_link.html", context)

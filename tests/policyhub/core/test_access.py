@@ -36,7 +36,7 @@ PATTERNS = {
     for pattern in getattr(entry, "url_patterns", [entry])
 }
 SITE_ROUTES = {"home", "password", "sign-out", "new-project", "sample-project"}
-OPEN_ROUTES = {"sign-in", "setup", "join", "language"}
+OPEN_ROUTES = {"sign-in", "setup", "join", "language", "health"}
 VERSION = {"seed": 0, "revision": 1, "trained_on": 0, "label_ids": [], "scores": []}
 SCRIPT = "<script>alert(1)</script>"
 

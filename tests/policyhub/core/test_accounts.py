@@ -1,8 +1,10 @@
 import re
 
+from axes.models import AccessAttempt
 from django.test import Client
 
 from policyhub.core import accounts
+from policyhub.core.accounts import password_path
 from policyhub.core.models import Role, User
 from tests.running import PASSWORD
 
@@ -83,6 +85,22 @@ def test_only_an_administrator_resets_a_password_and_the_old_sign_in_ends(client
     client.logout()
     assert elsewhere.get("/").status_code == 200
     client.post(client.get(link).url, {"new_password1": PASSWORD, "new_password2": PASSWORD})
-    assert client.login(username="ann", password=PASSWORD)
+    assert client.post("/sign-in/", {"username": "ann", "password": PASSWORD}).status_code == 302
     assert elsewhere.get("/").status_code == 302
     assert "no longer works" in client.get(link, follow=True).text
+
+
+def test_wrong_passwords_lock_that_name_at_that_address_until_a_new_one_is_set(client, cast, caplog):
+    def sign_in(name, password, address="127.0.0.1"):
+        return client.post("/sign-in/", {"username": name, "password": password}, REMOTE_ADDR=address)
+
+    assert [sign_in("ann", "a-wrong-guess").status_code for _try in range(11)] == [200] * 9 + [429] * 2
+    assert "Wait 15 minutes" in sign_in("ann", "ann").text and "a-wrong-guess" not in caplog.text
+    assert not any("a-wrong-guess" in each.post_data for each in AccessAttempt.objects.all())
+    assert sign_in("bo", "bo").status_code == sign_in("ann", "ann", "127.0.0.2").status_code == 302
+    client.logout()
+    cast.ann.refresh_from_db()
+    client.post(
+        client.get(password_path(cast.ann)).url, {"new_password1": PASSWORD, "new_password2": PASSWORD}
+    )
+    assert sign_in("ann", PASSWORD).status_code == 302

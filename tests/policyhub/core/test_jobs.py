@@ -1,3 +1,4 @@
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -81,7 +82,7 @@ def test_a_refusal_is_the_jobs_message(project):
 def test_the_page_says_when_no_worker_is_alive(client, project, cast):
     enqueue(project, word="a")
     client.force_login(cast.manager)
-    (settings.HOME / "worker-default.alive").unlink(missing_ok=True)
+    shutil.rmtree(settings.HOME / "alive", ignore_errors=True)
     assert "No worker is running" in client.get("/projects/health/jobs/").text
     presence.mark_alive("default")
     assert "No worker is running" not in client.get("/projects/health/jobs/").text

@@ -1,5 +1,4 @@
 import sqlite3
-import time
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -8,26 +7,8 @@ import psutil
 import pytest
 from django.db import connection
 
-from tests.running import policyhub, serving
+from tests.running import children, policyhub, serving, until
 from tests.steps import table
-
-
-def until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.02)
-    return value
-
-
-def children(site, command):
-    def runs_it(process):
-        try:
-            return command in process.cmdline()
-        except psutil.Error:
-            return False
-
-    return list(filter(runs_it, psutil.Process(site.process.pid).children(recursive=True)))
 
 
 def status(site, path, host):
@@ -51,7 +32,7 @@ def test_it_listens_on_loopback_for_its_own_names_and_keeps_all_state_at_home(tm
         assert [status(site, "/sign-in/", host) for host in ("localhost", "rebound.invalid")] == [200, 400]
         second = policyhub(tmp_path / "home", "serve", "--port", listening.laddr.port, check=False)
         assert "Cannot listen" in second.stderr
-        until((tmp_path / "home/worker-gpu.alive").exists)
+        until((tmp_path / "home/alive/gpu").exists)
     assert [path.name for path in tmp_path.iterdir()] == ["home"]
     assert (tmp_path / "home").stat().st_mode & 0o077 == 0
 

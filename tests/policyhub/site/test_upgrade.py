@@ -44,6 +44,13 @@ def test_the_export_is_the_same_byte_for_byte(home):
     assert (home.parent / "now.csv").read_bytes() == (RELEASE / "export.csv").read_bytes()
 
 
+def test_the_database_was_copied_before_it_was_migrated(home):
+    [copy] = (home / "backups").iterdir()
+    with closing(sqlite3.connect(copy)) as database:
+        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+    assert "corpus_unit" in tables and "corpus_searchtext" not in tables
+
+
 def test_its_model_still_serves_the_reports(home):
     for analysis in "shares", "heat", "priorities":
         report = json.loads(policyhub(home, "report", "p", analysis, "--json").stdout)

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from policyhub.core.health import local_gpus
 from policyhub.core.jobs import lifecycle, presence, processes
 from policyhub.core.jobs.worker import app
 
@@ -21,7 +22,7 @@ class Command(BaseCommand):
     def handle(self, *, queue: str, parent: int, **options: Any) -> None:
         def beat() -> None:
             while True:
-                presence.mark_alive(queue)
+                presence.mark_alive(queue, local_gpus() if queue == "gpu" else "")
                 time.sleep(presence.BEAT_SECONDS)
 
         # Celery's warning to root would bury the first administrator's link, in advice that does not apply.
