@@ -15,5 +15,6 @@ RUN pip install --no-cache-dir --constraint /source/constraints.txt "/source[neu
 USER policyhub
 ENV POLICYHUB_HOME=/data HF_HOME=/data/huggingface PYTHONUNBUFFERED=1
 VOLUME /data
+WORKDIR /data
 EXPOSE 8000
 CMD ["policyhub", "serve", "--host", "0.0.0.0"]

@@ -9,10 +9,13 @@ x-policyhub: &policyhub
     DATABASE_URL: postgres://policyhub@postgres/policyhub
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
     REDIS_URL: redis://redis
+    POLICYHUB_URL: ${POLICYHUB_URL:-http://localhost:8000}
     # These are passed on if they are set.
-    POLICYHUB_URL:
     POLICYHUB_ENCODER:
     POLICYHUB_HARVEST_ALLOW:
+    POLICYHUB_HARVEST_DELAY:
+    POLICYHUB_JOB_STALE_SECONDS:
+    POLICYHUB_LOG_LEVEL:
     POLICYHUB_LLM_URL:
     POLICYHUB_LLM_MODEL:
     POLICYHUB_LLM_KEY:

@@ -65,6 +65,7 @@ class Reading:
     name: str
     beside_documents: bool = False  # the import has document files too
     is_document: bool = False
+    tool: str = ""  # the other tool that wrote it
     describes: bool = False  # its rows are the metadata of documents
     problem: str = ""  # why it is left out, which stops no other file
     handed_down: dict[str, str] | None = None  # the metadata of a page that only points to attachments
@@ -104,6 +105,12 @@ class Reading:
 
     def _read_table(self, data: bytes, options: Options, limit: int) -> None:
         table = peers.translated(self.name, tables.read_table(self.name, data, options, limit), options)
+        if table.tool:  # its names are escaped already, so no mark in them is to be taken for a level
+            self.tool, options = table.tool, replace(options, level_separator=options.level_separator or ">")
+        elif self.beside_documents and self.name.lower().endswith(".json"):
+            raise Refusal(
+                _("This table is taken for an annex. If it holds units, import it without the documents.")
+            )
         self.columns = read_header(table.header, table.roles | options.columns)
         lines = list(islice(table.lines, limit))
         for place, column in enumerate(self.columns):

@@ -43,6 +43,7 @@ class Table:
     fixed_width: bool = False
     records: Sequence[tuple[int, dict[str, Any]]] = ()  # of JSON: the lines, with their values as they came
     # Where it was translated from another tool's:
+    tool: str = ""
     roles: dict[str, str] = field(default_factory=dict)  # of columns whose names do not tell
     problem: str = ""  # why it cannot be imported, though its columns can be shown
 

@@ -111,6 +111,7 @@ def one_import(request: HttpRequest, member: Member, import_id: int) -> HttpResp
         "files": len(names),
         "documents": previews.documents_found(readings),
         "describing": [reading.name for reading in readings if reading.describes],
+        "from_tools": [reading for reading in readings if reading.tool],
         "columns": columns.values(),
         "namesakes": [] if options.coders else previews.namesakes(member.project, readings),
         "roles": ROLES,

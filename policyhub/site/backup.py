@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from django.apps import apps
 from django.conf import settings
 from django.core.management.color import no_style
 from django.db import IntegrityError, connection, connections, models, transaction
@@ -35,6 +34,14 @@ Progress = Callable[[str], None]
 
 def write_backup(target: Path, progress: Progress) -> int:
     """Returns the number of rows. People can go on working."""
+    if not _has_data():
+        raise Refusal(f"The site in {settings.HOME} is empty. Check POLICYHUB_HOME and DATABASE_URL.")
+    # As the database stands, so that a backup can be made before an upgrade migrates it.
+    loader = MigrationExecutor(connection).loader
+    applied = sorted(each for each in loader.applied_migrations if each[0] not in NOT_OURS)
+    if not all(each in loader.graph.nodes for each in applied):
+        raise Refusal("A later release of PolicyHub has used this database. Back it up with that one.")
+    migrations, stored = list(dict(applied).items()), _ours(loader.project_state(applied).apps)
     with (
         tempfile.TemporaryDirectory(prefix="backup-", dir=settings.HOME) as held,
         replacing(target, private=True) as stream,
@@ -45,13 +52,11 @@ def write_backup(target: Path, progress: Progress) -> int:
         # A file that the snapshot names is there just before it, or just after.
         _hold_files(Path(held))
         with _snapshot():
-            leaves = MigrationExecutor(connection).loader.graph.leaf_nodes()
             _hold_files(Path(held))
-            tables = {model._meta.label: _write_table(archive, model, progress) for model in _ours(apps)}
+            tables = {model._meta.label: _write_table(archive, model, progress) for model in stored}
         progress("Files")
         for path in sorted(filter(Path.is_file, Path(held).rglob("*"))):
             archive.write(path, f"files/{path.relative_to(held).as_posix()}")
-        migrations = [each for each in leaves if each[0] not in NOT_OURS]
         archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "migrations": migrations, "tables": tables}))
     return sum(table["rows"] for table in tables.values())
 
@@ -127,9 +132,7 @@ def restore(source: Path, progress: Progress) -> int:
                 for statement in connection.ops.sequence_reset_sql(no_style(), stored):
                     cursor.execute(statement)
                 connection.check_constraints()
-                for path in Path(held).iterdir():
-                    shutil.rmtree(settings.HOME / path.name, ignore_errors=True)
-                    path.replace(settings.HOME / path.name)
+                _move_in(Path(held))
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -145,12 +148,23 @@ def restore(source: Path, progress: Progress) -> int:
     return sum(int(table["rows"]) for table in manifest["tables"].values())
 
 
-def _check_empty() -> None:
+def _has_data() -> bool:
     tables = connection.introspection.table_names()
-    has_rows = any(
-        m._meta.db_table in tables and m._default_manager.values("pk").exists() for m in (Project, User)
+    return any(
+        each._meta.db_table in tables and each._default_manager.values("pk").exists()
+        for each in (Project, User)
     )
-    if has_rows or any(path.is_file() for name in KEPT[1:] for path in (settings.HOME / name).glob("**/*")):
+
+
+def _check_empty() -> None:
+    tables = set(connection.introspection.table_names()) - {"django_migrations"}
+    if tables and not (
+        Project._meta.db_table in tables and tables <= {*connection.introspection.django_table_names()}
+    ):
+        raise Refusal("This database has another program's tables. Restore into an empty one.")
+    if _has_data() or any(
+        path.is_file() for name in KEPT[1:] for path in (settings.HOME / name).glob("**/*")
+    ):
         raise Refusal(
             "This site has data already, which a restore would replace. Restore into a new POLICYHUB_HOME "
             "and, on PostgreSQL, a new database."
@@ -171,6 +185,20 @@ def _unpack_files(archive: zipfile.ZipFile, held: Path) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             with archive.open(member) as stored, replacing(path, private=True) as stream:
                 shutil.copyfileobj(stored, stream)
+
+
+def _move_in(held: Path) -> None:
+    """File by file, as a folder may be a link or a mount. The secret key goes last."""
+    moved = []
+    try:
+        for path in sorted(filter(Path.is_file, held.rglob("*")), key=lambda each: each.parent == held):
+            moved.append(target := settings.HOME / path.relative_to(held))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(path, target)
+    except BaseException:
+        for target in (each for each in moved if each.parent != settings.HOME):
+            target.unlink(missing_ok=True)
+        raise
 
 
 def _tables_as_of(targets: list[tuple[str, str]]) -> Any:

@@ -149,9 +149,12 @@ def _preview(
         how = f"left out. {reading.problem}" if reading.problem else f"a document: {'; '.join(facts)}"
         click.echo(f"{name}: {how}", err=to_stderr)
     elif reading.columns:
-        click.echo(
-            f"{name}: {'the metadata of documents; ' * reading.describes}columns are read as", err=to_stderr
+        kind = (
+            f"an export of {reading.tool}; "
+            if reading.tool
+            else "the metadata of documents; " * reading.describes
         )
+        click.echo(f"{name}: {kind}columns are read as", err=to_stderr)
     for column in reading.columns:
         example = next(iter(reading.examples.get(column.name, [])), "")
         role = f"labels of {column.field}" if column.role == DIMENSION else column.role

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import click
+from django.conf import settings
 
 from policyhub.core import health
 from policyhub.core.errors import Refusal
@@ -31,9 +32,7 @@ def write_backup(out: Path) -> None:
     if not out.parent.is_dir():
         raise Refusal(f"There is no folder {out.parent}.")
     rows = backup.write_backup(out, _show)
-    click.echo(
-        f"The site is backed up to {out}. Rows: {rows}. It holds passwords' hashes and the secret key."
-    )
+    click.echo(f"The site in {settings.HOME} is backed up to {out}. Rows: {rows}. It holds the secret key.")
 
 
 def restore(file: Path) -> None:

@@ -1,6 +1,8 @@
 """The arguments of the commands that run a site, and look after it."""
 
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import click
 
@@ -12,6 +14,14 @@ host_option = click.option(
     "--host", default="127.0.0.1", show_default=True, help="0.0.0.0 opens it to your network."
 )
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+
+
+def operating() -> ModuleType:
+    """These commands migrate nothing first."""
+    from policyhub.site.startup import start_django
+
+    start_django()
+    return import_module("policyhub.site.operating")
 
 
 @cli.command()
@@ -62,34 +72,21 @@ def scheduler() -> None:
 @json_option
 def doctor(here: str | None, as_json: bool) -> None:
     """Report on the database, broker, disk, workers and GPU."""
-    from policyhub.site.startup import start_django
-
-    start_django()
-    from policyhub.site import operating
-
-    operating.doctor(here, as_json)
+    operating().doctor(here, as_json)
 
 
 @cli.command()
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .zip file.")
 def backup(out: Path) -> None:
     """Save the whole site, while people go on working."""
-    commands()
-    from policyhub.site import operating
-
-    operating.write_backup(out)
+    operating().write_backup(out)
 
 
 @cli.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Bring a backup back into an empty site, on either database."""
-    from policyhub.site.startup import start_django
-
-    start_django()
-    from policyhub.site import operating
-
-    operating.restore(file)
+    operating().restore(file)
 
 
 @cli.command()

@@ -99,7 +99,7 @@ DATABASES = {
 }
 if os.environ.get("DATABASE_URL"):
     DATABASES = {"default": dict(dj_database_url.config(conn_max_age=600, conn_health_checks=True))}
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)  # type: ignore[attr-defined]
+    os.environ.setdefault("PGCONNECT_TIMEOUT", "5")
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "core.User"

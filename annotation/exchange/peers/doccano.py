@@ -1,23 +1,30 @@
 """doccano's JSON Lines, JSON and CSV of a text classification. It writes a file for each coder."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.paths import Path
+from annotation.exchange.columns import Column
 from annotation.exchange.lines import refuse_row
-from annotation.exchange.options import Options
-from annotation.exchange.peers.tasks import Given, Task, as_table, records_of
+from annotation.exchange.peers.tasks import Given, Record, Task, as_table, parsed, records_of
 from annotation.exchange.tables import Table, json_cell
 
 SHARED_FILE = "all"  # of a project in which all work on the same labels
 
 
-def wrote(keys: Collection[str], options: Options) -> bool:
-    is_old = "data" in keys and "text" not in keys and "text" not in options.columns.values()
-    return "id" in keys and "label" in keys and (is_old or ("text" in keys and "Comments" in keys))
+def wrote(columns: Sequence[Column], first: Sequence[Record]) -> bool:
+    """A sheet made by hand can have the same columns, but has other ids, or writes labels our way."""
+    names, texts = {each.name for each in columns}, {each.name for each in columns if each.role == "text"}
+    has_keys = {"text", "Comments"} <= names or ("data" in names and texts <= {"data"})
+    if not (has_keys and {"id", "label"} <= names):
+        return False
+    typed = (cell for record in first if isinstance(cell := record.get("label"), str))
+    return all(json_cell(each.get("id")).isdecimal() for each in first) and not any(
+        "|" in cell or " > " in cell for cell in typed
+    )
 
 
 def read(name: str, table: Table) -> Table:
@@ -28,7 +35,7 @@ def read(name: str, table: Table) -> Table:
         for key, value in list(data.items()):
             if isinstance(value, dict):
                 data = value | {other: own for other, own in data.items() if other != key}
-        labels = record.get("label") or []
+        labels = parsed(record.get("label")) or []
         labels = labels if isinstance(labels, list) else json_cell(labels).split("#")
         if any(isinstance(each, list | dict) for each in labels):
             raise refuse_row(number, _("its labels are spans, which cannot be imported."))

@@ -1,8 +1,6 @@
 """Label Studio's JSON, and its flat forms: CSV, TSV and JSON-MIN. Choices and taxonomies are read."""
 
-import json
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,19 +8,19 @@ from django.utils.translation import gettext as _
 
 from annotation.codebooks.paths import Path
 from annotation.corpus.text import fold
-from annotation.exchange.columns import DIMENSION, LABELS, METADATA, read_header
+from annotation.exchange.columns import DIMENSION, IGNORE, LABELS, METADATA, read_header
 from annotation.exchange.lines import refuse_row
 from annotation.exchange.options import Options
-from annotation.exchange.peers.tasks import Given, Record, Task, as_table, records_of, text_field
+from annotation.exchange.peers.tasks import Given, Record, Task, as_table, parsed, records_of, text_field
 from annotation.exchange.tables import Table, json_cell
 
 FLAT_KEYS = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
 MAX_CHOICES = 100  # different values, of a column that may hold a question's answers
 
 
-def wrote(keys: Collection[str]) -> bool:
-    is_full = "data" in keys and ("annotations" in keys or "completions" in keys)
-    return is_full or all(key in keys for key in ("id", "annotator", "annotation_id"))
+def wrote(keys: Collection[str], first: Sequence[Record]) -> bool:
+    is_full = isinstance(first[0].get("data"), dict) and ("annotations" in keys or "completions" in keys)
+    return is_full or all(key in keys for key in ("id", "annotator", "annotation_id", "lead_time"))
 
 
 def read(table: Table, options: Options) -> Table:
@@ -38,11 +36,22 @@ def read(table: Table, options: Options) -> Table:
             shown = shown or next((str(one.get("to_name")) for each in made for one in each["result"]), "")
         except (KeyError, TypeError, AttributeError, ValueError) as error:
             raise refuse_row(number, _("it is not a task as Label Studio exports it.")) from error
-        tasks.append(Task(number, data, answers, json_cell(data.get("id"))))
+        tasks.append(
+            Task(
+                number,
+                data,
+                answers,
+                "" if _is_set_aside("original_id", options) else json_cell(data.get("id")),
+            )
+        )
     table = as_table(tasks, text_field(tasks, options, shown))
     if shown and not any(each.labels for task in tasks for each in task.answers):
         table.problem = _("It has no choices or taxonomy. Spans and free text cannot be imported.")
     return table
+
+
+def _is_set_aside(name: str, options: Options) -> bool:
+    return any(fold(chosen) == name and role == IGNORE for chosen, role in options.columns.items())
 
 
 def _questions(results: list[Record]) -> dict[str, list[Path]]:
@@ -77,54 +86,54 @@ def _read_flat(table: Table, options: Options) -> Table:
     own = [name for name in table.header if name not in FLAT_KEYS]
     text = text_field(
         [
-            Task(n, {name: row.get(name) for name in own if _paths(_parsed(row.get(name))) is None})
+            Task(n, {name: row.get(name) for name in own if _paths(parsed(row.get(name))) is None})
             for n, row in rows
         ],
         options,
     )
     own.remove(text)
-    questions, doubtful = _question_columns(own, [row for _number, row in rows], options)
+    annotated = [row for _number, row in rows if json_cell(row.get("annotation_id"))]
+    questions, doubtful = _question_columns(own, annotated, options) if annotated else ([], [])
     tasks: dict[str, Task] = {}
     for number, row in rows:
         data = {name: row.get(name) for name in (text, *own) if name not in questions}
         task = tasks.setdefault(json_cell(row.get("id")) or f"row {number}", Task(number, data))
         task.number = min(number, task.number)
-        cells = {name: _parsed(row.get(name)) for name in questions if json_cell(row.get(name)).strip()}
-        if cells:  # an empty row may be a skip
+        cells = {name: parsed(row.get(name)) for name in questions if json_cell(row.get(name)).strip()}
+        if any(isinstance(cell, list | dict) and _paths(cell) is None for cell in cells.values()):
+            raise refuse_row(number, _("its labels are spans, which cannot be imported."))
+        if cells and json_cell(row.get("annotation_id")):  # an empty row may be a skip
             labels: dict[str, list[Path]] = {
                 name: [(json_cell(cell),)] if (p := _paths(cell)) is None else p
                 for name, cell in cells.items()
             }
             task.answers.append(_given(row, "annotator", labels))
     found = as_table(sorted(tasks.values(), key=lambda task: task.number), text)
-    problem = _("Say which columns hold the annotators' labels (--column NAME=labels): %s") % ", ".join(
-        doubtful
+    problem = _(
+        "Say which columns hold the annotators' labels (--column NAME=labels), or that they are metadata: %s"
+    ) % ", ".join(doubtful)
+    # They show as left out, so that to choose metadata in the preview is a choice too.
+    return replace(
+        found, problem=problem if doubtful else "", roles=found.roles | dict.fromkeys(doubtful, IGNORE)
     )
-    return replace(found, problem=problem if doubtful else "")
-
-
-def _parsed(cell: Any) -> Any:
-    if isinstance(cell, str) and cell.startswith(("{", "[")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(cell)
-    return cell
 
 
 def _question_columns(names: list[str], rows: list[Record], options: Options) -> tuple[list[str], list[str]]:
-    """Those that hold answers; or else those among which a person must choose."""
+    """Those that hold answers; and those of which a person must say whether they do."""
     roles = {fold(name): role for name, role in options.columns.items()}
-    free = [name for name in names if fold(name) not in roles]
     chosen = [name for name in names if roles.get(fold(name)) in (LABELS, DIMENSION)]
-    nested = [name for name in free if any(_paths(_parsed(row.get(name))) is not None for row in rows)]
-    chosen = chosen or [
-        column.name for column in read_header(free, {}) if column.role == LABELS and not nested
-    ]
-    if chosen or nested:
-        return [name for name in names if name in chosen + nested], []
-    likely = []
-    for name in free:
-        values = [cell for row in rows if (cell := json_cell(row.get(name)).strip())]
-        repeats = len(set(values)) <= min(MAX_CHOICES, max(2, len(values) * 3 // 4))
-        if values and repeats and read_header([name], {})[0].role == METADATA:
-            likely.append(name)
-    return (likely, []) if len(likely) == 1 else ([], likely or free)
+    certain, likely = list[str](), list[str]()
+    for name in (name for name in names if fold(name) not in roles):
+        cells = [(json_cell(row.get("id")), json_cell(row.get(name)).strip()) for row in rows]
+        values, results = [cell for _task, cell in cells if cell], [parsed(row.get(name)) for row in rows]
+        if any(_paths(each) is not None for each in results):
+            certain.append(name)
+        elif values and not any(isinstance(each, list | dict) for each in results):
+            repeats = len(set(values)) <= min(MAX_CHOICES, max(2, len(values) * 3 // 4))
+            if repeats and read_header([name], {})[0].role in (LABELS, METADATA):
+                differs_within_a_task = len(set(cells)) > len(dict(cells))
+                (certain if differs_within_a_task else likely).append(name)
+    if len(likely) == 1 and not (chosen or certain):
+        return likely, []
+    questions = [name for name in names if name in chosen + certain]
+    return questions, [] if chosen else likely if likely or certain else names

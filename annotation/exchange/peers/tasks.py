@@ -1,8 +1,10 @@
 """What the other tools' formats have in common: texts, each with its data and with answers by coders."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from annotation.codebooks.paths import Path, format_cell, format_path
 from annotation.corpus.text import clean, fold
-from annotation.exchange.columns import ANSWER, DIMENSION, LABELS, read_header
+from annotation.exchange.columns import ANSWER, DIMENSION, LABELS, METADATA, read_header
 from annotation.exchange.lines import Line, refuse_row
 from annotation.exchange.options import Options
 from annotation.exchange.tables import MAX_JSON_KEYS, Table, json_cell
@@ -44,6 +46,14 @@ def records_of(table: Table) -> Iterator[tuple[int, Record]]:
         yield number, dict(zip(table.header, cells, strict=False))
 
 
+def parsed(cell: Any) -> Any:
+    """In CSV, a list or an object is written as JSON."""
+    if isinstance(cell, str) and cell.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell)
+    return cell
+
+
 def text_field(tasks: Sequence[Task], options: Options, hint: str = "") -> str:
     """The one that was chosen, or the hinted one; or that has a text's usual name; or the longest."""
     lengths = Counter[str]()
@@ -70,8 +80,9 @@ def as_table(tasks: Sequence[Task], text: str) -> Table:
     header.append("text" if fold(text) in map(fold, header) else text)
     roles[header[-1]] = "text"
     for name in fields:  # a task's own `label` or `id` must not pass for the answer's
-        is_taken = fold(name) in map(fold, header) or read_header([name], {})[0].role in NOT_METADATA
-        header.append(f"original_{name}" if is_taken else name)
+        header.append(f"original_{name}" if fold(name) in map(fold, header) else name)
+        if read_header(header[-1:], {})[0].role in NOT_METADATA:
+            roles[header[-1]] = METADATA
     keys, seen, lines = Counter(task.key for task in tasks), Counter[str](), list[Line]()
     has_own_keys = len(keys) == len(tasks) and "" not in keys
     for task in tasks:

@@ -6,7 +6,7 @@ from policyhub.core import health
 
 @login_not_required
 def show(request: HttpRequest) -> JsonResponse:
-    """Anyone may ask, so it gives states, and no names or paths. 503 means that answers cannot be saved."""
+    """Anyone may ask, so it gives states, and no names or paths."""
     states = {name: finding.state for name, finding in health.findings().items()}
     worst = max(states.values(), key=[health.OK, health.WARNING, health.FAILED].index)
     return JsonResponse({"status": worst, **states}, status=503 if worst == health.FAILED else 200)

@@ -1,7 +1,8 @@
+from urllib.parse import urlsplit
+
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.http.request import split_domain_port
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
@@ -30,9 +31,9 @@ def team(request: HttpRequest, member: Member) -> HttpResponse:
     for membership in member.project.memberships.select_related("user").order_by("-role", "pk"):
         path = accounts.invitation_path(member.user, membership.user)
         rows.append((membership, path and _link(request, path)))
-    on_loopback = (
-        not settings.SITE_URL and split_domain_port(request.get_host())[0] in settings.LOOPBACK_HOSTS
-    )
+    on_loopback = urlsplit(_link(request, "/")).hostname in [
+        name.strip("[]") for name in settings.LOOPBACK_HOSTS
+    ]
     context = {"form": form, "rows": rows, "roles": Role.choices, "on_loopback": on_loopback}
     return TemplateResponse(request, "core/team.html", context)
 

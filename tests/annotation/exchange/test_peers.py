@@ -81,7 +81,7 @@ def test_label_studio_with_two_questions_a_skip_a_span_and_a_second_answer(proje
         ("li@example.org", "C", "(none)"),
     ]
     assert (rows[0]["answer_time"][:10], rows[0]["answer_seconds"]) == ("2024-05-02", "4.5")
-    assert [(row["text"], row["date"], row["original_label"]) for row in exported(project)] == [
+    assert [(row["text"], row["date"], row["label"]) for row in exported(project)] == [
         ("甲", "2020", "old"),
         ("甲", "", ""),
     ]
@@ -114,6 +114,7 @@ FLAT = [
     },
     {"id": 3, "annotator": "", "annotation_id": "", "clause": "第三条 文本", "kind": "y", "tool": ""},
 ]
+FLAT = [row | {"lead_time": 1} for row in FLAT]
 
 
 def flat_csv(rows):
@@ -124,7 +125,12 @@ def flat_csv(rows):
 
 @pytest.mark.parametrize("name", ["min.json", "export.csv"])
 def test_label_studios_flat_forms(project, name):
-    load(project, json.dumps(FLAT) if name == "min.json" else flat_csv(FLAT), name)
+    load(
+        project,
+        json.dumps(FLAT) if name == "min.json" else flat_csv(FLAT),
+        name,
+        columns={"kind": "metadata"},
+    )
     assert [row[1:] for row in answers(project)] == [
         ("Label Studio 1", "A"),
         ("Label Studio 2", "A|B"),
@@ -139,6 +145,33 @@ def test_where_plain_columns_could_be_the_answers_a_person_says_which(project):
     assert "Say which columns" in refusal and {"kind", "tool"} < {column.name for column in reading.columns}
     load(project, content, columns={"tool": "labels"})
     assert [cell for _text, _coder, cell in answers(project)] == ["A"] * 3
+
+
+def test_a_column_that_differs_between_a_tasks_annotators_is_a_question(project):
+    rows = [row | {"kind": kind} for row, kind in zip(FLAT, "xyxy", strict=True)]
+    load(project, flat_csv(rows))
+    assert [cell for _text, _coder, cell in answers(project)] == ["x", "y", "x"]
+    assert [cell for _text, _coder, cell in answers(project, "labels:tool")] == ["A", "A|B", "C > D"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,text,label,Comments\n1,甲,A > a|B,note",
+        "id,text,label,Comments\nu1,甲,C#,note",
+        "id,正文,data,label\n1,甲,x,A",
+        "id,text,labels,coder,annotator,annotation_id,lead_time\n1,甲,A,li,1,1,2",
+        "id,text,data,annotations\n1,甲,x,y",
+    ],
+)
+def test_a_table_made_by_hand_is_not_taken_for_a_tools(content):
+    reading, refusal = of_file("a.csv", content.encode(), Options(), False)
+    assert (reading.tool, refusal, reading.rows[0].text) == ("", "", "甲")
+
+
+def test_other_json_beside_documents_is_left_out(project):
+    load_files(project, {"a.txt": "第一条 文本。", "menu.json": '[{"label": "x", "text": "y"}]'})
+    assert len(exported(project)) == 1
 
 
 def test_doccanos_shared_file_gives_decisions_and_its_older_form_is_read(project):
@@ -162,6 +195,12 @@ def test_doccanos_shared_file_gives_decisions_and_its_older_form_is_read(project
         ),
         ("a.json", [{"data": {"text": "甲"}, "annotations": []}, {"data": 3}], "Row 2: it is not a task"),
         ("a.json", [{"data": {"n": None}, "annotations": []}], "no text"),
+        (
+            "a.json",
+            [{"id": 1, "text": "甲", "label": '[[0, 1, "X"]]', "Comments": ""}],
+            "its labels are spans",
+        ),
+        ("a.json", [FLAT[0] | {"tool": [{"start": 0, "labels": ["X"]}], "kind": ""}], "Say which columns"),
         ("a.json", [1], "one JSON object"),
     ],
 )

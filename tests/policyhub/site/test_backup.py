@@ -1,9 +1,13 @@
 import json
+import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import pytest
 
 from benchmarks.harness import Annotator
+from tests.policyhub.site.test_upgrade import RELEASE
 from tests.policyhub.site.working import labelling, move, sign_in, stored_keys, units
 from tests.running import PASSWORD, policyhub, until
 from tests.stacks import running
@@ -73,3 +77,28 @@ def test_a_damaged_backup_is_refused_and_leaves_the_site_empty(small_backup, tmp
             bool(done.returncode) == bool(cause) and cause in done.stderr and "Traceback" not in done.stderr
         )
     assert not list(tmp_path.rglob("outside"))
+
+
+def test_no_empty_site_replaces_a_backup_and_no_other_programs_database_is_touched(tmp_path):
+    (tmp_path / "good.zip").write_bytes(b"an earlier backup")
+    assert "is empty" in policyhub(tmp_path / "typo", "backup", "--out", "good.zip", check=False).stderr
+    assert (tmp_path / "good.zip").read_bytes() == b"an earlier backup"
+    policyhub(tmp_path / "home", "import", "p", units(tmp_path, 40))
+    policyhub(tmp_path / "home", "backup", "--out", "good.zip")
+    with closing(sqlite3.connect(tmp_path / "typo/policyhub.sqlite3")) as database:
+        database.executescript("CREATE TABLE auth_group (id)")
+    assert "another program's" in policyhub(tmp_path / "typo", "restore", "good.zip", check=False).stderr
+
+
+def test_an_earlier_releases_home_is_backed_up_unchanged_and_restored_into_linked_folders(tmp_path):
+    home = shutil.copytree(RELEASE, tmp_path / "old")
+    with closing(sqlite3.connect(home / "policyhub.sqlite3")) as database:
+        database.executescript((home / "database.sql").read_text(encoding="utf-8"))
+    policyhub(home, "backup", "--out", "old.zip")
+    assert not (home / "backups").exists()
+    for name in "new", "elsewhere":
+        (tmp_path / name).mkdir()
+    (tmp_path / "new/originals").symlink_to(tmp_path / "elsewhere")
+    policyhub(tmp_path / "new", "restore", "old.zip")
+    policyhub(tmp_path / "new", "export", "p", "--out", "now.csv")
+    assert (tmp_path / "now.csv").read_bytes() == (RELEASE / "export.csv").read_bytes()

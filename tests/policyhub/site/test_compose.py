@@ -69,8 +69,9 @@ def test_its_commands_share_the_work_and_a_job_that_is_delivered_twice_runs_once
         stack.run("import", "p", units(tmp_path, 200))
 
         [job] = until(lambda: children(sites[1], "run_job") + children(sites[2], "run_job"))
-        job.suspend()
-        again = "from policyhub.core.jobs.worker import run_job; run_job.apply_async([2])"
+        job.suspend()  # its worker has claimed it
+        [(number,)] = stack.query("SELECT id FROM core_job WHERE state = 'running'")
+        again = f"from policyhub.core.jobs.worker import run_job; run_job.apply_async([{number}])"
         subprocess.run([sys.executable, ROOT / "manage.py", "shell", "-c", again], check=True, **surroundings)
         with redis.from_url(stack.redis.url) as broker:  # the other worker has taken it, and let it go
             until(lambda: (broker.llen("default"), broker.hlen("unacked")) == (0, 1))

@@ -10,7 +10,7 @@ from benchmarks.harness import Annotator, import_by_page
 from tests.policyhub.site.working import health, labelling, move, sign_in, stored_keys, units
 from tests.running import children, until
 
-IMPATIENT = {"POLICYHUB_JOB_STALE_SECONDS": "6"}
+IMPATIENT = {"POLICYHUB_JOB_STALE_SECONDS": "10"}
 
 
 def states(stack, task):
@@ -45,20 +45,21 @@ def test_a_worker_is_killed_in_mid_import_and_in_mid_training(stack, tmp_path):
     with stack.serving(**IMPATIENT) as site:
         client = sign_in(site)
         until(lambda: is_idle(stack))
-        import_by_page(client, units(tmp_path, 12_000, "more", labelled=0))
+        import_by_page(client, units(tmp_path, 30_000, "more", labelled=0))
+        [job] = until(lambda: children(site, "run_job"))
         until(lambda: stack.query("SELECT count(*) FROM corpus_unit") > [(40,)])
-        [job] = children(site, "run_job")
         job.suspend()  # so that it has no last words
         job.parent().kill()
         job.kill()
         assert stack.query(shown) == [(40,)]
         until(lambda: states(stack, "import")[-1] == ("done", 2))
-        assert stack.query("SELECT count(*) FROM corpus_unit") == stack.query(shown) == [(12_040,)]
+        assert stack.query("SELECT count(*) FROM corpus_unit") == stack.query(shown) == [(30_040,)]
 
         until(lambda: is_idle(stack))
         client.form("/projects/p/codebooks/1/train/")
-        until(lambda: stack.query("SELECT id FROM core_job WHERE state = 'running' AND progress > 0.4"))
-        children(site, "run_job")[0].parent().kill()
+        [job] = until(lambda: children(site, "run_job"))
+        until(lambda: stack.query("SELECT id FROM core_job WHERE state = 'running' AND progress > 0"))
+        job.parent().kill()
         until(lambda: states(stack, "triggers.train")[-1] == ("done", 2))
     assert stack.query("SELECT count(*) FROM modeling_loop WHERE live_id IS NOT NULL") == [(1,)]
 
