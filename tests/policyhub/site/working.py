@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from http.client import HTTPException
 
 from benchmarks.harness import Annotator, Client, stop_retraining
-from tests.steps import table
 
 
 def units(folder, count=3000, prefix="u", labelled=30):
-    rows = ([f"{prefix}{n}", f"第{n}条 word{n % 7}", "甲乙"[n % 2] * (n < labelled)] for n in range(count))
-    (path := folder / f"{prefix}.csv").write_text(table([["id", "text", "labels"], *rows]), encoding="utf-8")
+    rows = (f"{prefix}{n},第{n}条 word{n % 7},{'甲乙'[n % 2] * (n < labelled)}" for n in range(count))
+    (path := folder / f"{prefix}.csv").write_text("\n".join(["id,text,labels", *rows]), encoding="utf-8")
     return path
 
 
