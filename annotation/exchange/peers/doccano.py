@@ -9,9 +9,10 @@ from django.utils.translation import gettext as _
 from annotation.codebooks.paths import Path
 from annotation.exchange.columns import Column
 from annotation.exchange.lines import refuse_row
-from annotation.exchange.peers.tasks import Given, Record, Task, as_table, parsed, records_of
+from annotation.exchange.peers.tasks import Given, Record, Task, as_id, as_table, parsed, records_of
 from annotation.exchange.tables import Table, json_cell
 
+KEYS = ("id", "text", "data", "label", "Comments")
 SHARED_FILE = "all"  # of a project in which all work on the same labels
 
 
@@ -22,7 +23,7 @@ def wrote(columns: Sequence[Column], first: Sequence[Record]) -> bool:
     if not (has_keys and {"id", "label"} <= names):
         return False
     typed = (cell for record in first if isinstance(cell := record.get("label"), str))
-    return all(json_cell(each.get("id")).isdecimal() for each in first) and not any(
+    return all(as_id(each.get("id")).isdecimal() for each in first) and not any(
         "|" in cell or " > " in cell for cell in typed
     )
 

@@ -11,7 +11,16 @@ from annotation.corpus.text import fold
 from annotation.exchange.columns import DIMENSION, IGNORE, LABELS, METADATA, read_header
 from annotation.exchange.lines import refuse_row
 from annotation.exchange.options import Options
-from annotation.exchange.peers.tasks import Given, Record, Task, as_table, parsed, records_of, text_field
+from annotation.exchange.peers.tasks import (
+    Given,
+    Record,
+    Task,
+    as_id,
+    as_table,
+    parsed,
+    records_of,
+    text_field,
+)
 from annotation.exchange.tables import Table, json_cell
 
 FLAT_KEYS = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
@@ -75,7 +84,7 @@ def _paths(value: Any) -> list[Path] | None:
 
 def _given(record: Record, who: str, labels: dict[str, list[Path]]) -> Given:
     coder = record.get(who)
-    coder = json_cell(coder.get("email") or coder.get("id") if isinstance(coder, dict) else coder).strip()
+    coder = as_id(coder.get("email") or coder.get("id") if isinstance(coder, dict) else coder)
     name = f"Label Studio {coder}".strip() if coder.isdecimal() or not coder else coder
     return Given(name, labels, json_cell(record.get("created_at")), json_cell(record.get("lead_time")))
 
@@ -83,7 +92,7 @@ def _given(record: Record, who: str, labels: dict[str, list[Path]]) -> Given:
 def _read_flat(table: Table, options: Options) -> Table:
     """A row is an annotation, and nothing tells a question's column from the task's own data."""
     rows = sorted(records_of(table), key=lambda row: str(row[1].get("updated_at") or ""))
-    own = [name for name in table.header if name not in FLAT_KEYS]
+    own = [name for name in table.header if name and name not in FLAT_KEYS]
     text = text_field(
         [
             Task(n, {name: row.get(name) for name in own if _paths(parsed(row.get(name))) is None})

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -43,7 +44,12 @@ def records_of(table: Table) -> Iterator[tuple[int, Record]]:
     for number, cells in () if table.records else table.lines:
         if table.fixed_width and (len(cells) < len(table.header) or any(cells[len(table.header) :])):
             raise refuse_row(number, _("its cells do not match the header's. A separator may be astray."))
-        yield number, dict(zip(table.header, cells, strict=False))
+        yield number, {name: cell for name, cell in zip(table.header, cells, strict=False) if name}
+
+
+def as_id(value: Any) -> str:
+    """pandas saves a column of numbers that has a gap as 1.0, 2.0."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", json_cell(value).strip())
 
 
 def parsed(cell: Any) -> Any:

@@ -139,6 +139,12 @@ def test_label_studios_flat_forms(project, name):
     assert exported(project, "kind") == ["x", "x", "y"]
 
 
+def test_an_export_that_was_saved_again_reads_the_same(project):
+    load(project, " ID ,Annotator,ANNOTATION_ID,Lead_Time,clause,tool,\n1.0,7.0,1.0,2,第一条 文本,A,\n")
+    load(project, "Id,Text,LABEL,comments\n1.0,第一条 文本,A#B,\n", "li.csv")
+    assert answers(project) == [("第一条 文本", "Label Studio 7", "A"), ("第一条 文本", "li", "A|B")]
+
+
 def test_where_plain_columns_could_be_the_answers_a_person_says_which(project):
     content = flat_csv([row | {"tool": "A"} for row in FLAT[:3]])
     reading, refusal = of_file("export.csv", content.encode(), Options(), False)
