@@ -36,7 +36,7 @@ ENGLISH = {
 }
 ABLATION_SET, ABLATION_UNITS, ABLATION_SEEDS = "coronanet-china", 500, 5
 TERMS = 15  # as many as the study approved; here the miner's first, from the texts to learn from
-SPEED_SETS, SPEED_UNITS = ["cap-us-bills", "cclw-instruments"], 320
+SPEED_UNITS = {"cap-us-bills": 480, "cclw-instruments": 128}
 FIGURES = ["macro_f1", "micro_f1", "samples_f1", "accuracy", "top_level_accuracy"]
 
 
@@ -124,9 +124,9 @@ def plain_loop(encoder, texts, truth, length, size):
 def speed(options):
     """The plain loop pads no further than the longest text, and ours also validates and saves."""
     rows = []
-    for name in SPEED_SETS:
+    for name, count in SPEED_UNITS.items():
         data = load(name, "none")
-        examples = data.examples.rows(data.split(0)[0][:SPEED_UNITS])
+        examples = data.examples.rows(data.split(0)[0][:count])
         recipe = replace(RECIPES["bce"], encoder=options.encoder, epochs=1)
         ours = {}
         for precision in dict.fromkeys([Machine().precision, torch.float32]):
