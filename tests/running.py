@@ -70,10 +70,10 @@ def until(condition, seconds=60):
     return value
 
 
-def children(site, command):
+def children(site, *words):
     def runs_it(process):
         try:
-            return command in process.cmdline()
+            return set(words) <= set(process.cmdline())
         except psutil.Error:
             return False
 

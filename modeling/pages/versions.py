@@ -58,5 +58,4 @@ def download_version(request: HttpRequest, member: Member, version_id: int) -> H
     try:
         return download(f"{member.project.name}-model-{version.number}", "zip", archive_chunks(version))
     except Refusal as refusal:
-        messages.error(request, str(refusal))
-        return back_to("model-versions", version.codebook)
+        return TemplateResponse(request, "modeling/no_download.html", {"words": str(refusal)})

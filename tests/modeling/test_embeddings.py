@@ -19,14 +19,14 @@ from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import run_here
 from policyhub.core.models import Job
 from tests.modeling.made_up import WORDS, load_sentences
-from tests.modeling.tiny import write_encoder
+from tests.modeling.tiny import CHINESE, write_encoder
 from tests.running import policyhub
 from tests.steps import exported, load, run_waiting_jobs, table, train, write_codebook
 
 
 @pytest.fixture
 def encoder(tmp_path, settings):
-    settings.ENCODER = write_encoder(tmp_path / "tiny")
+    settings.ENCODER = write_encoder(tmp_path / "tiny", known=CHINESE)
     return settings.ENCODER
 
 
@@ -155,7 +155,7 @@ def test_with_no_hub_the_command_trains_on_tf_idf_and_takes_a_folder(tmp_path, l
             assert (
                 refused.returncode and "HF_ENDPOINT" in refused.stderr and "Traceback" not in refused.stderr
             )
-            folder = write_encoder(tmp_path / "tiny")
+            folder = write_encoder(tmp_path / "tiny", known=CHINESE)
             for arguments in ["--encoder", "tiny"], []:
                 done = policyhub(home, "train", "p", "--json", *arguments, **offline)
                 assert json.loads(done.stdout)["encoder"] == folder

@@ -9,7 +9,7 @@ from tests.modeling.made_up import FILLER, WORDS
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
-KNOWN = [
+CHINESE = [
     "[PAD]",
     "[UNK]",
     "[CLS]",
@@ -17,19 +17,19 @@ KNOWN = [
     "[MASK]",
     *sorted(set("".join([*WORDS.values(), *FILLER])) - {" "}),
 ]
-KNOWN += [*"，。", *string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
+KNOWN = [*CHINESE, *"，。", *string.ascii_lowercase, *(f"##{letter}" for letter in string.ascii_lowercase)]
 # What a network of this size needs, to learn in a second.
 BRISK = {"learning_rate": 0.01, "epochs": 8, "batch_size": 8, "patience": 0, "frozen": 0.0}
 
 
-def _write_tokenizer(folder):
-    transformers.BertTokenizer(vocab={token: place for place, token in enumerate(KNOWN)}).save_pretrained(
+def _write_tokenizer(folder, known=KNOWN):
+    transformers.BertTokenizer(vocab={token: place for place, token in enumerate(known)}).save_pretrained(
         folder
     )
 
 
-def write_encoder(folder, seed=0, layers=1):
-    _write_tokenizer(folder)
+def write_encoder(folder, seed=0, layers=1, known=KNOWN):
+    _write_tokenizer(folder, known)
     torch.manual_seed(seed)
     sizes = {
         "hidden_size": 32,
@@ -37,7 +37,7 @@ def write_encoder(folder, seed=0, layers=1):
         "num_hidden_layers": layers,
         "num_attention_heads": 2,
     }
-    config = transformers.BertConfig(vocab_size=len(KNOWN), max_position_embeddings=64, **sizes)
+    config = transformers.BertConfig(vocab_size=len(known), max_position_embeddings=64, **sizes)
     transformers.BertModel(config).save_pretrained(folder)
     return str(folder)
 

@@ -21,6 +21,14 @@ def is_idle(stack):
     return not stack.query("SELECT id FROM core_job WHERE state IN ('queued', 'running')")
 
 
+def process_of(stack, site, task):
+    """By its number, as the process of the job before may still be ending."""
+    [(number,)] = until(
+        lambda: stack.query(f"SELECT id FROM core_job WHERE task LIKE '%{task}%' AND state = 'running'")
+    )
+    return until(lambda: children(site, "run_job", str(number)))[0]
+
+
 def test_the_web_process_is_killed_in_mid_save(stack, tmp_path):
     stack.run("import", "p", units(tmp_path))
     annotator, saved = None, []
@@ -46,7 +54,7 @@ def test_a_worker_is_killed_in_mid_import_and_in_mid_training(stack, tmp_path):
         client = sign_in(site)
         until(lambda: is_idle(stack))
         import_by_page(client, units(tmp_path, 30_000, "more", labelled=0))
-        [job] = until(lambda: children(site, "run_job"))
+        job = process_of(stack, site, "import")
         until(lambda: stack.query("SELECT count(*) FROM corpus_unit") > [(40,)])
         job.suspend()  # so that it has no last words
         job.parent().kill()
@@ -57,7 +65,7 @@ def test_a_worker_is_killed_in_mid_import_and_in_mid_training(stack, tmp_path):
 
         until(lambda: is_idle(stack))
         client.form("/projects/p/codebooks/1/train/")
-        [job] = until(lambda: children(site, "run_job"))
+        job = process_of(stack, site, "triggers.train")
         until(lambda: stack.query("SELECT id FROM core_job WHERE state = 'running' AND progress > 0"))
         job.parent().kill()
         until(lambda: states(stack, "triggers.train")[-1] == ("done", 2))
