@@ -96,7 +96,7 @@ def test_many_new_units_are_embedded_in_the_background_and_predicted_without_a_r
         (shutil.rmtree, "has no folder"),
         (lambda folder: os.truncate(f"{folder}/model.safetensors", 100), "could not be read"),
         (lambda folder: os.unlink(f"{folder}/tokenizer.json"), "could not be read"),  # noqa: PTH108
-        (lambda folder: write_encoder(folder, seed=1), "have changed"),
+        (lambda folder: write_encoder(folder, seed=1, known=CHINESE), "have changed"),
     ],
 )
 def test_an_encoder_that_breaks_leaves_the_loop_on_tf_idf_and_the_page_says_why(
@@ -111,7 +111,7 @@ def test_an_encoder_that_breaks_leaves_the_loop_on_tf_idf_and_the_page_says_why(
     client.force_login(cast.manager)
     assert words in client.get("/projects/health/model/").text
 
-    write_encoder(encoder)
+    write_encoder(encoder, known=CHINESE)
     client.post(f"/projects/health/codebooks/{codebook.pk}/train/")
     settle()
     assert (live_version(codebook).encoder, Loop.objects.get().failure) == (encoder, None)
