@@ -5,6 +5,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.models import Codebook
+from policyhub.core import audit
 from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import Run
 from policyhub.core.models import Job, User
@@ -49,6 +50,7 @@ def request_report(
     codebook: Codebook, author: User | None, title: str, language: str, grey: bool, send: bool = True
 ) -> Job:
     """With the sections that are chosen now."""
+    audit.record(codebook.project, author, audit.Action.REPORT, title)
     return lifecycle.enqueue(
         save_report,
         codebook.project,

@@ -138,8 +138,10 @@ def wait_for_jobs(client: Client, meanwhile=lambda: time.sleep(0.05), limit: flo
         meanwhile()
 
 
-def stop_retraining(client: Client) -> None:
-    client.form("/projects/p/model/settings/", retrain_every="0", retrain_hours="0", strategy="default")
+def stop_retraining(client: Client, project: str = "p") -> None:
+    client.form(
+        f"/projects/{project}/model/settings/", retrain_every="0", retrain_hours="0", strategy="default"
+    )
 
 
 def import_by_page(client: Client, table: Path) -> None:

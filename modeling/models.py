@@ -160,6 +160,16 @@ class Trial(models.Model):
         constraints = [models.UniqueConstraint(fields=["codebook", "author"], name="one_trial_each")]
 
 
+class Inquiry(models.Model):
+    """Texts that a program sent, and what the live model made of them."""
+
+    codebook = models.ForeignKey(Codebook, models.CASCADE, related_name="+")
+    texts = models.JSONField()
+    job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="+")
+    result = models.JSONField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+
 def listed(written: str) -> list[str]:
     """The words of one of a `Vocabulary`'s lists, as people type them."""
     parts = re.split(r"[\n,，、;；\t]|(?<=[一-鿿]) +(?=[一-鿿])", written)

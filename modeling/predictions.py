@@ -57,6 +57,20 @@ def write_predictions(
                 stream.write(written[start * kind.itemsize : end * kind.itemsize])
 
 
+def renumber_units(path: Path, old_ids: Sequence[int], first: int) -> None:
+    """In a file that nothing reads yet. The rising `old_ids` become `first` and those after it."""
+    try:
+        records = np.load(path, mmap_mode="r+")
+        places = np.searchsorted(old_ids, records["unit"])
+        if not np.array_equal(np.asarray(old_ids)[places], records["unit"]):
+            raise ValueError
+        records["unit"] = first + places
+        records.flush()
+    except (ValueError, EOFError, IndexError):  # it was damaged before, and must not pass for other units'
+        records = None
+        path.unlink()
+
+
 class Predictions:
     """The file is mapped a part at a time, so memory stays bounded; and held open, in case it is pruned."""
 

@@ -9,13 +9,14 @@ from django.utils.translation import gettext as _
 from annotation.codebooks.models import Codebook
 from annotation.coding.models import FinalAnswer, Queue
 from modeling.encoder_problems import EncoderProblem
+from modeling.learners.names import can_embed
 from modeling.learners.recipes import MIN_UNITS, NO_SUMMARY, QUICK, Recipe
 from modeling.models import Loop, loop_of
 from modeling.recipes import jobs
 from policyhub.core.database import writing
 from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import Run
-from policyhub.core.models import ACTIVE_STATES, Job
+from policyhub.core.models import ACTIVE_STATES, Job, Project
 
 
 def train(run: Run, codebook_id: int, seed: int, part: str | None = None) -> str:
@@ -110,6 +111,13 @@ def request_retraining(codebook: Codebook) -> Job:
         return jobs.request_run(codebook, Recipe.stored(recipe))
 
 
+def train_afresh(codebook: Codebook) -> Job:
+    """When a person asks. An encoder that failed is tried again."""
+    if (loop := loop_of(codebook)).failure and can_embed():
+        request_embedding(codebook, loop.wanted_encoder)
+    return request_retraining(codebook)
+
+
 def request_refresh(codebook: Codebook) -> Job:
     """Have the live version predict the units that it has not seen, and rank again."""
     return lifecycle.enqueue(
@@ -163,6 +171,6 @@ def retrain_if_due(codebook: Codebook, model_outdated: bool, **signal: object) -
 def retrain_on_schedule() -> None:
     """The scheduler's round. With no new final answer there is nothing to learn."""
     scheduled = Loop.objects.filter(retrain_hours__gt=0, codebook__queue__changes__gt=F("changes_seen"))
-    for loop in scheduled.select_related("codebook"):
+    for loop in scheduled.filter(codebook__project__state=Project.State.OPEN).select_related("codebook"):
         if not loop.asked_at or timezone.now() - loop.asked_at >= timedelta(hours=loop.retrain_hours):
             request_retraining(loop.codebook)

@@ -13,7 +13,19 @@ from policyhub.core.models import Membership, Project, Role, User
 def _fresh_state():
     """Ids are used again after each test's rollback, so nothing keyed by them may survive."""
     cached_scheme.cache_clear()
-    for folder in "models", "embeddings", "broker", "cache", "reports", "drafts", "replies":
+    for folder in (
+        "models",
+        "embeddings",
+        "broker",
+        "cache",
+        "reports",
+        "drafts",
+        "replies",
+        "archives",
+        "downloads",
+        "harvests",
+        "originals",
+    ):
         shutil.rmtree(settings.HOME / folder, ignore_errors=True)
     (settings.HOME / "broker" / "control").mkdir(parents=True)
 

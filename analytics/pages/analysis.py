@@ -21,6 +21,7 @@ from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
 from annotation.coding import sample, top_ups
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.downloads import FORMATS, download, table_download
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Role
@@ -172,6 +173,7 @@ def top_up(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResp
     back = redirect(address(route_of(name if name in ANALYSES else "shares"), member, request.GET))
     if "take_back" in request.POST:
         top_ups.take_back(codebook)
+        member.log(Action.QUEUE, codebook.name, _("The queue is back in its usual order."))
         return back
     if name not in ANALYSES:
         return back
@@ -187,9 +189,9 @@ def top_up(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResp
             wanted = thinness.within_reach(analysis.thin())
         count = analysis.units_wanted(wanted)
         thinness.top_up(codebook, analysis.study, wanted)
-        messages.success(
-            request, _("Random units queued: %d. They are served next, without suggestions.") % count
-        )
+        said = _("Random units queued: %d. They are served next, without suggestions.") % count
+        messages.success(request, said)
+        member.log(Action.QUEUE, codebook.name, said)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return back

@@ -1,18 +1,23 @@
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from analytics.exports import Wanted, export_rows
 from analytics.pages.forms import WorkbookForm
 from annotation.codebooks.lookup import codebook_in_view
+from annotation.codebooks.models import Codebook
+from annotation.corpus.models import Unit
 from annotation.exchange import answer_export, offline
 from annotation.exchange.answer_export import AnswerTable
 from annotation.review.searching import UnitSearchForm
 from modeling.models import live_version
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.downloads import FORMATS, download, table_download
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
@@ -31,9 +36,9 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
     if "download" in wanted and format in FORMATS and counts["answers" if "answers" in wanted else "units"]:
         try:
             if codebook and "answers" in wanted:
-                return table_download(f"{name}-answers", format, AnswerTable(codebook, None).rows(units))
+                return answers_download(member, codebook, units, format)
             columns = Wanted("main_label" in wanted, "probabilities" in wanted)
-            return table_download(name, format, export_rows(member.project, codebook, columns, units=units))
+            return units_download(member, codebook, units, format, columns)
         except Refusal as refusal:
             messages.error(request, str(refusal))
 
@@ -48,6 +53,7 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
             chunks = offline.workbook(
                 codebook, annotator, form.cleaned_data["count"], units if asked else None
             )
+            member.log(Action.DOWNLOAD, f"{name}-{annotator.username}.xlsx")
             return download(f"{name}-{annotator.username}", "xlsx", chunks)
     context = {
         **counts,
@@ -58,3 +64,18 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
         "days": offline.KEPT_FOR.days,
     }
     return TemplateResponse(request, "analytics/export.html", context)
+
+
+def units_download(
+    member: Member, codebook: Codebook | None, units: QuerySet[Unit], format: str, wanted: Wanted
+) -> HttpResponseBase:
+    rows = export_rows(member.project, codebook, wanted, units=units)
+    member.log(Action.DOWNLOAD, _("Units"), codebook.name if codebook else "", format)
+    return table_download(member.project.name, format, rows)
+
+
+def answers_download(
+    member: Member, codebook: Codebook, units: QuerySet[Unit], format: str
+) -> HttpResponseBase:
+    member.log(Action.DOWNLOAD, _("Answers"), codebook.name, format)
+    return table_download(f"{member.project.name}-answers", format, AnswerTable(codebook, None).rows(units))

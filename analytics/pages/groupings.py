@@ -18,6 +18,7 @@ from annotation.codebooks.lookup import codebook_in_view
 from annotation.corpus.description import FIELD_NAMES
 from annotation.corpus.text import fold
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Role
 
@@ -106,6 +107,7 @@ def show(request: HttpRequest, member: Member, grouping_id: int | None = None) -
     )
     if "delete" in request.POST and instance.pk:
         instance.delete()
+        member.log(Action.GROUPING, instance.name, _("Deleted"))
         return redirect(address("groupings", member, kept))
     frame = snapshot_of(member, codebook_in_view(request, member.project)).frame
     form = GroupingForm(frame, request.POST or None, instance)
@@ -114,6 +116,7 @@ def show(request: HttpRequest, member: Member, grouping_id: int | None = None) -
 
         if problem := unmatched(frame, form.save()):
             messages.warning(request, problem)
+        member.log(Action.GROUPING, instance.name, instance.lines)
         kept["by"] = f"{SAVED}{instance.name}"
         return redirect(address("report", member, kept))
     context = {

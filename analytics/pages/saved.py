@@ -22,6 +22,7 @@ from analytics.pages.frame import address, only, report_page, route_of, snapshot
 from annotation.codebooks.models import Codebook
 from modeling.pages.frame import current_jobs
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.downloads import download
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Role
@@ -85,14 +86,23 @@ def one(request: HttpRequest, member: Member, report_id: int) -> HttpResponseBas
     if request.method == "POST":
         if "delete" in request.POST:
             report.delete()
+            member.log(Action.REPORT_DELETION, report.title)
         return redirect(back)
     if (format := request.GET.get("download", "html")) not in SavedReport.FORMATS:
         raise Http404
     try:
-        stream = report.path(format).open("rb")
-    except OSError:
-        messages.error(request, _("This file is missing from the data folder. Restore it from a backup."))
+        return report_download(member, report, format)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
         return redirect(back)
+
+
+def report_download(member: Member, report: SavedReport, format: str) -> HttpResponseBase:
+    try:
+        stream = report.path(format).open("rb")
+    except OSError as error:
+        raise Refusal(_("This file is missing from the data folder. Restore it from a backup.")) from error
+    member.log(Action.DOWNLOAD, report.title, format)
     return download(
         f"{member.project.name}-report-{report.created_at:%Y%m%d-%H%M}", format, FileWrapper(stream, 2**16)
     )

@@ -13,6 +13,7 @@ from annotation.codebooks.models import Codebook, Dimension, Label, Revision
 from annotation.codebooks.scheme import Scheme
 from annotation.codebooks.sheets import Sheet
 from annotation.corpus.text import fold
+from policyhub.core import audit
 from policyhub.core.database import lock, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Job, Project, User
@@ -40,9 +41,11 @@ def publish_revision(
 ) -> None:
     codebook.revision += 1
     codebook.save(update_fields=["revision"])
-    Revision.objects.create(
+    revision = Revision.objects.create(
         codebook=codebook, number=codebook.revision, author=author, action=action, details=details
     )
+    told = history.told(revision)[:20]
+    audit.record(codebook.project, author, audit.Action.CODEBOOK, codebook.name, *told)
     revised.send(Codebook, codebook=codebook, before=before)
 
 

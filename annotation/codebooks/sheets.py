@@ -87,13 +87,14 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
 
 
+def cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "\n".join(value) if isinstance(value, list) else str(value or "")
+
+
 def rows_of(codebook: Codebook, scheme: Scheme) -> Iterator[list[str]]:
     """The header, then the labels in use. A dimension's rules stand in its first row."""
-
-    def cell(value: Any) -> str:
-        if isinstance(value, bool):
-            return "yes" if value else "no"
-        return "\n".join(value) if isinstance(value, list) else str(value or "")
 
     yield ["dimension", "code", "label", *DESCRIPTION[1:], *RULES, "scope"]
     for tree in scheme.trees:

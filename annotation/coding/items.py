@@ -55,9 +55,14 @@ def in_batches(
     """Cut long writing into batches, with progress, and pauses in which annotators' saves get through."""
     for index, chunk in enumerate(chunks(values, size)):
         run.progress(span[0] + (span[1] - span[0]) * index * size / len(values), message)
-        if index and Lease.objects.filter(expires_at__gt=timezone.now()).exists():
-            time.sleep(PAUSE_SECONDS)
+        if index:
+            make_way()
         yield chunk
+
+
+def make_way() -> None:
+    if Lease.objects.filter(expires_at__gt=timezone.now()).exists():
+        time.sleep(PAUSE_SECONDS)
 
 
 def write_draw(run: Run, codebook: Codebook, batch: Import, span: tuple[float, float]) -> Draw:

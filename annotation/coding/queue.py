@@ -23,6 +23,7 @@ from annotation.coding.models import (
 )
 from annotation.coding.picking import Picker, has_room
 from annotation.corpus.models import Unit
+from policyhub.core import audit
 from policyhub.core.database import chunks, insert_rows, lock, writing
 from policyhub.core.models import Membership, User
 
@@ -117,6 +118,7 @@ def withhold(item: Item, user: User) -> None:
         barred = {"skipped": True, "reason": Reason.SEEN, "expires_at": timezone.now()}
         Lease.objects.update_or_create(item=item, annotator=user, defaults=barred)
         item.assignments.filter(annotator=user, done=False).delete()
+        audit.record(item.codebook.project, user, audit.Action.UNSEALING, item.unit.number)
         finals.announce(item.codebook, finals.settle(scheme_of(item.codebook), [item.pk]))
 
 

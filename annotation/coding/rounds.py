@@ -19,6 +19,7 @@ from annotation.coding.models import (
     Reason,
     Round,
 )
+from policyhub.core import audit
 from policyhub.core.database import insert_rows, lock, writing
 from policyhub.core.models import Membership, User
 
@@ -42,6 +43,8 @@ def open_round(codebook: Codebook, author: User, kind: str, tasks: Sequence[Task
         queue.last_round += 1
         queue.save(update_fields=["last_round"])
         opened = codebook.rounds.create(number=queue.last_round, kind=kind, author=author)
+        about = codebook.name, opened.number, opened.get_kind_display()
+        audit.record(codebook.project, author, audit.Action.ROUND, *about)
         rows = [task._asdict() for task in tasks]
         insert_rows(Assignment, rows, round_id=opened.pk, codebook_id=codebook.pk)
         items.resettle(codebook, {task.item_id for task in tasks})

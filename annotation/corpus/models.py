@@ -57,7 +57,7 @@ class Document(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="documents", db_index=False)
     batch = models.ForeignKey(Import, models.CASCADE, related_name="documents")
-    original = models.ForeignKey(Original, models.CASCADE, related_name="+", db_index=False)
+    original = models.ForeignKey(Original, models.CASCADE, related_name="+")
     number = models.PositiveIntegerField()
     key = models.TextField(blank=True, help_text="The `document` that groups a table's rows, if any.")
     title = models.TextField(blank=True)

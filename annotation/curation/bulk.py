@@ -14,6 +14,7 @@ from annotation.corpus import metadata
 from annotation.corpus.models import Document
 from annotation.curation import counting
 from annotation.curation.restructuring import HasAnswers, Restructuring
+from policyhub.core import audit
 from policyhub.core.database import writing
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import lifecycle
@@ -39,13 +40,18 @@ def request(
     document_ids = list(documents.order_by("number").values_list("pk", flat=True))
     if not document_ids:
         raise Refusal(_("Tick some documents first, or choose all that match."))
+    title = _("%(action)s: %(count)d documents") % {"action": ACTIONS[action], "count": len(document_ids)}
+    numbers = ", ".join(map(str, documents.order_by("number").values_list("number", flat=True)[:100]))
+    about = title, audit.settings_of(given.get("fields", given)), numbers
     if len(document_ids) <= AT_ONCE[action]:
         with between_jobs(project):
+            audit.record(project, author, audit.Action.DOCUMENTS, *about)
             return _summary(_apply(project, document_ids, author, action, given))
+    audit.record(project, author, audit.Action.DOCUMENTS, *about)
     return lifecycle.enqueue(
         run_change,
         project,
-        title=_("%(action)s: %(count)d documents") % {"action": ACTIONS[action], "count": len(document_ids)},
+        title=title,
         lock=corpus_lock(project),
         document_ids=document_ids,
         author_id=author.pk,
@@ -55,10 +61,10 @@ def request(
 
 
 def run_change(run: Run, document_ids: list[int], author_id: int, action: str, given: dict[str, Any]) -> str:
-    author, counts = User.objects.get(pk=author_id), Counter[str]()
+    project, author, counts = run.project, User.objects.get(pk=author_id), Counter[str]()
     for chunk in in_batches(run, document_ids, _("Changing the documents"), (0, 1), AT_ONCE[action]):
         with writing():
-            counts.update(_apply(run.job.project, chunk, author, action, given))
+            counts.update(_apply(project, chunk, author, action, given))
     return _summary(counts)
 
 

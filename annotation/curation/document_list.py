@@ -23,6 +23,7 @@ from annotation.exchange.export import PAGE_SIZE as EXPORT_PAGE_SIZE
 from annotation.exchange.options import METHODS
 from annotation.review.searching import offered_fields
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.downloads import Rows, table_download
 from policyhub.core.errors import Refusal
 from policyhub.core.models import ACTIVE_STATES, Role
@@ -111,6 +112,7 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
     search = DocumentSearchForm(member.project, request.GET)
     if not search.is_valid():  # the list says what is wrong
         return redirect(reverse("documents", args=[member.project.name], query=request.GET))
+    member.log(Action.DOWNLOAD, _("Documents"))
     return table_download(f"{member.project.name}-documents", "csv", _table(search.documents()))
 
 

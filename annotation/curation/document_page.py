@@ -24,6 +24,7 @@ from annotation.curation.restructuring import HasAnswers, Restructuring, can_und
 from annotation.exchange.options import METHODS
 from annotation.review.labels import labelling_of
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
@@ -144,7 +145,8 @@ def edit_metadata(request: HttpRequest, member: Member, document_id: int) -> Htt
     form = MetadataForm(metadata.of_document(document), request.POST or None)
     if form.is_valid():
         with refusals_shown_in(form), between_jobs(member.project):
-            metadata.change({document.pk: form.cleaned_data}, member.user)
+            if metadata.change({document.pk: form.cleaned_data}, member.user):
+                member.log(Action.DOCUMENTS, _("Changed metadata"), document.number)
             messages.success(request, _("The metadata are saved."))
             return _back_to(request, document)
     return TemplateResponse(request, "curation/metadata.html", {"document": document, "form": form})

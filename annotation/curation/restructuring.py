@@ -24,6 +24,7 @@ from annotation.corpus.pieces import Piece, insert_units, pieces_of, source_from
 from annotation.corpus.segmenter import MAX_PASSAGE_LENGTH, cut_to_length
 from annotation.corpus.segmenter.spans import without
 from annotation.curation.counting import recount
+from policyhub.core import audit
 from policyhub.core.database import chunks, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.models import User
@@ -130,7 +131,12 @@ class Restructuring:
         rows = Unit.objects.filter(pk__in=[unit.pk for unit in units])
         rows.update(aside=aside)
         recount(self.document.project, rows)
-        return self.document.edits.create(author=self.author, kind=kind, details={"numbers": _numbers(units)})
+        return self._record(kind, {"numbers": _numbers(units)})
+
+    def _record(self, kind: Edit.Kind, details: dict[str, Any]) -> Edit:
+        about = kind.label, ", ".join(details["numbers"]) or self.document.number
+        audit.record(self.document.project, self.author, audit.Action.DOCUMENTS, *about)
+        return self.document.edits.create(author=self.author, kind=kind, details=details)
 
     def _cut(self, unit: Unit, spans: list[tuple[int, int]], kind: Edit.Kind = Edit.Kind.SPLIT) -> Edit:
         pieces = [
@@ -183,7 +189,7 @@ class Restructuring:
             Unit.objects.filter(pk__in=unit_ids).update(replaced=False)
         recount(self.document.project, self.document.units.all())
         details = {"replaced": replaced, "made": made, "answers": answers, "numbers": numbers}
-        return self.document.edits.create(author=self.author, kind=kind, details=details)
+        return self._record(kind, details)
 
 
 def can_undo(edit: Edit, standing_ids: set[int]) -> bool:

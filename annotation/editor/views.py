@@ -29,6 +29,7 @@ from annotation.editor.changing import (
 from annotation.editor.deleting import delete_codebook, has_work
 from annotation.editor.effects import final_counts
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.database import writing
 from policyhub.core.downloads import download, table_download
 from policyhub.core.errors import Refusal
@@ -146,6 +147,7 @@ def delete(request: HttpRequest, member: Member, codebook_id: int) -> HttpRespon
     if form.is_valid():
         with refusals_shown_in(form):
             delete_codebook(codebook)
+            member.log(Action.CODEBOOK_DELETION, codebook.name)
             return redirect("codebook", member.project.name)
     words = {
         "heading": _("Delete %s") % codebook.name,

@@ -2,10 +2,11 @@
 
 import dataclasses
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
 
 from django.core.files import File
-from django.db.models import QuerySet
+from django.db.models import ProtectedError, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -82,7 +83,9 @@ def clear_hidden_rows(project: Project) -> None:
     with writing():
         discard_hidden(project)
         answered = Answer.objects.filter(item__codebook__project=project).values("annotator")
-        User.objects.filter(username__startswith=f"{project.pk}:").exclude(pk__in=answered).delete()
+        for coder in User.objects.filter(username__startswith=f"{project.pk}:").exclude(pk__in=answered):
+            with suppress(ProtectedError):  # a manager or reviewer of the server that the project came from
+                coder.delete()
 
 
 def delete(batch: Import) -> None:

@@ -1,5 +1,7 @@
 """Who a table's `coder` is: a member, or an account that stands for someone outside."""
 
+from collections.abc import Container
+
 from django.db.models import Q
 from django.utils.translation import gettext as _
 
@@ -22,6 +24,15 @@ def is_placeholder(user: User) -> bool:
     return ":" in user.username
 
 
+def name_among(user: User, usernames: Container[str]) -> str:
+    """No two of these accounts have the same."""
+    return (
+        user.first_name + _IMPORTED * (user.first_name in usernames)
+        if is_placeholder(user)
+        else user.username
+    )
+
+
 class Roster:
     """A project's people, past and present, and its imported coders."""
 
@@ -34,10 +45,8 @@ class Roster:
         self._project = project
 
     def name(self, user: User) -> str:
-        """For a `coder` cell. No two accounts have the same."""
-        if not is_placeholder(user):
-            return user.username
-        return user.first_name + _IMPORTED * (user.first_name in self._usernames)
+        """For a `coder` cell."""
+        return name_among(user, self._usernames)
 
     def is_called(self, user: User, name: str) -> bool:
         return fold(name) in map(fold, [user.username, user.display_name, user.first_name + _IMPORTED])

@@ -11,14 +11,15 @@ from annotation.coding.models import Answer, Decision, Item
 from annotation.corpus.models import Import
 from annotation.exchange import batches, judgements
 from annotation.exchange.importer import Importer
+from policyhub.core import audit
 from policyhub.core.database import writing
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import Run
-from policyhub.core.models import Job
+from policyhub.core.models import Job, User
 
 
-def request_import(batch: Import, send: bool = True) -> Job:
+def request_import(batch: Import, send: bool = True, starter: User | None = None) -> Job:
     with writing():
         batch.job = lifecycle.enqueue(
             run_import,
@@ -29,6 +30,7 @@ def request_import(batch: Import, send: bool = True) -> Job:
             batch_id=batch.pk,
         )
         batch.save()
+        audit.record(batch.project, starter or batch.author, audit.Action.IMPORT, *batches.outer_names(batch))
     return batch.job
 
 

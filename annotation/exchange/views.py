@@ -24,6 +24,7 @@ from annotation.exchange.lines import MAX_FILE_MB
 from annotation.exchange.options import Options
 from annotation.exchange.tables import TEXT_TABLES, WORKBOOKS
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
@@ -100,7 +101,7 @@ def one_import(request: HttpRequest, member: Member, import_id: int) -> HttpResp
             batch.options, batch.job = dataclasses.asdict(chosen), None
             batch.save()
             if "start" in request.POST:
-                importing.request_import(batch)
+                importing.request_import(batch, starter=member.user)
             return redirect(request.path)
 
     problems = [problem for _reading, problem in previewed if problem]
@@ -128,6 +129,7 @@ def download_original(request: HttpRequest, member: Member, original_id: int) ->
         Original.objects.exclude(file=""), pk=original_id, batch__project=member.project
     )
     name = "".join(filter(str.isprintable, PurePosixPath(original.name).name))
+    member.log(Action.DOWNLOAD, original.name)
     return FileResponse(
         original.file.open("rb"), as_attachment=True, filename=name, content_type="application/octet-stream"
     )

@@ -17,6 +17,7 @@ from annotation.harvest.addresses import readable
 from annotation.harvest.forms import AddressesForm, ListingForm
 from annotation.harvest.models import Address, Harvest, Result
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.models import Role
 from policyhub.core.views.jobs import jobs_context
 
@@ -48,6 +49,7 @@ def _form_page(request: HttpRequest, member: Member, given: bool, initial: dict[
     form = (AddressesForm if given else ListingForm)(request.POST or None, initial=initial)
     if form.is_valid():
         harvest = harvesting.start(member.project, member.user, form.plan())
+        member.log(Action.HARVEST, harvest.title)
         return redirect("harvest", member.project.name, harvest.pk)
     harvests = member.project.harvests.select_related("job").defer("options").order_by("-pk")
     context = {
@@ -114,4 +116,5 @@ def _stopped_at_first_page(harvest: Harvest, counts: Counter[str]) -> bool:
 def run(request: HttpRequest, member: Member, harvest_id: int) -> HttpResponse:
     harvest = get_object_or_404(member.project.harvests, pk=harvest_id)
     harvesting.request_run(harvest, fetch="import" not in request.POST)
+    member.log(Action.HARVEST, harvest.title)
     return redirect("harvest", member.project.name, harvest.pk)

@@ -11,6 +11,8 @@ from annotation.codebooks.models import Label
 from annotation.codebooks.scheme import Choice, scheme_of
 from annotation.coding import finals
 from annotation.coding.models import Item, Queue
+from annotation.review.labels import names_of
+from policyhub.core import audit
 from policyhub.core.database import lock, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.models import User
@@ -53,6 +55,8 @@ def decide(
             reviewer=reviewer, labels=labels, revision=revision, note=note, is_example=bool(example_for)
         )
         finals.announce(item.codebook, finals.settle(scheme, [item.pk]))
+        about = item.unit.number, "; ".join(names_of(scheme, labels))
+        audit.record(item.codebook.project, reviewer, audit.Action.DECISION, *about)
         if example_for:
             label = next(
                 (tree.labels[example_for] for tree in scheme.trees if example_for in tree.labels), None

@@ -13,14 +13,16 @@ from django.views.decorators.http import require_POST
 
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.scheme import Choice, scheme_of
-from annotation.coding import checks, finals, plan, queue
-from annotation.coding.models import TESTS, FinalAnswer, Item, Reason
+from annotation.coding import checks, finals, queue
+from annotation.coding.models import FinalAnswer, Item
 from annotation.corpus import metadata
 from annotation.corpus.description import shown_fields
 from annotation.review import comparing, conflicts, decisions, doubts
 from annotation.review.forms import DecisionForm, ReplyForm
 from annotation.review.labels import final_choices, names_of
+from annotation.review.sealing import is_sealed
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
@@ -74,7 +76,7 @@ def show(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
         "fields": shown_fields(metadata.of_unit(item.unit), but="title"),
         "form": form,
         "seen_at": seen_at.isoformat(),
-        "is_sealed": _is_sealed(item, member),
+        "is_sealed": is_sealed(item, member.user),
         "final": names_of(scheme, final),
         "by_majority": item.finals.filter(source=FinalAnswer.Source.MAJORITY).exists(),
         "ticked": getattr(form, "cleaned_data", {}).get("labels") or agreed | final,
@@ -109,19 +111,6 @@ def _to_decide(item: Item, labels: Choice, offered: Choice, compared: list[compa
     }
 
 
-def _is_sealed(item: Item, member: Member) -> bool:
-    """Whether it has labels, and this reviewer may yet be asked for a blind answer of their own."""
-    mine = {"annotator": member.user}
-    if item.state == Item.State.RETIRED or item.leases.filter(**mine, reason=Reason.SEEN).exists():
-        return False
-    if item.assignments.filter(**mine, done=False).exists():
-        return item.answers.exists() or item.decisions.exists()
-    answers = item.answers.exclude(reason__in=TESTS)
-    may_be_asked = 0 < item.vacancies < item.answers_wanted and not answers.filter(**mine).exists()
-    # Someone who only reviews has no blind answer to spoil.
-    return may_be_asked and plan.labellers(item.codebook).filter(pk=member.user.pk).exists()
-
-
 @project_view(Role.REVIEWER)
 @require_POST
 def unseal(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
@@ -133,7 +122,8 @@ def unseal(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
 @require_POST
 def mark_check(request: HttpRequest, member: Member, item_id: int) -> HttpResponse:
     item = _item(member, item_id)
-    checks.candidates(item.codebook).filter(pk=item.pk).update(is_check="is_check" in request.POST)
+    if checks.candidates(item.codebook).filter(pk=item.pk).update(is_check="is_check" in request.POST):
+        member.log(Action.PLAN, _("Check unit"), item.unit.number)
     return redirect(reverse("unit", args=[member.project.name, item_id], query=request.GET))
 
 

@@ -19,6 +19,7 @@ from annotation.corpus.models import EXCLUDED, Unit
 from annotation.review.labels import labelling_of
 from annotation.review.searching import UnitSearchForm, excerpt
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.models import Role
 
 PAGE_SIZE = 50
@@ -76,10 +77,12 @@ def send_to_queue(request: HttpRequest, member: Member) -> HttpResponse:
     form = UnitSearchForm(member.project, codebook, request.GET)
     if "take_back" in request.POST:
         queue.take_back_searches(codebook)
-        messages.success(request, _("The queue is back in its usual order."))
+        messages.success(request, said := _("The queue is back in its usual order."))
+        member.log(Action.QUEUE, codebook.name, said)
     elif form.is_valid():
         if sent := queue.send(codebook, form.units()):
-            messages.success(request, _("Units that now come first in the queue: %d.") % sent)
+            messages.success(request, said := _("Units that now come first in the queue: %d.") % sent)
+            member.log(Action.QUEUE, codebook.name, said)
         else:
             messages.warning(request, _("None of these units needs an answer, so nothing was sent."))
     return redirect(reverse("units", args=[member.project.name], query=request.GET))

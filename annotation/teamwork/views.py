@@ -22,7 +22,8 @@ from annotation.curation.forms import DocumentSearchForm
 from annotation.teamwork import drawing, results
 from annotation.teamwork.forms import ChecksForm, PeopleForm, PlanForm, ReadingForm, SampleForm, as_ranges
 from policyhub.core.access import Member, project_view
-from policyhub.core.forms import refusals_shown_in
+from policyhub.core.audit import Action
+from policyhub.core.forms import changes_in, refusals_shown_in
 from policyhub.core.models import Role
 
 
@@ -67,6 +68,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
     checks_form = ChecksForm(request.POST if "checks" in request.POST else None, initial=vars(queue))
     if plan_form.is_valid():
         rounds.change_plan(codebook, **plan_form.cleaned_data)
+        member.log(Action.PLAN, codebook.name, *changes_in(plan_form))
         messages.success(request, _("The plan is saved."))
         return redirect(request.get_full_path())
     if checks_form.is_valid():
@@ -74,9 +76,11 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
             if size := checks_form.cleaned_data["size"]:
                 messages.success(request, _("Check units added: %d.") % drawing.draw_checks(codebook, size))
             Queue.objects.filter(pk=queue.pk).update(check_every=checks_form.cleaned_data["check_every"])
+            member.log(Action.PLAN, codebook.name, *changes_in(checks_form))
             return redirect(request.get_full_path())
     if "clear_checks" in request.POST:
         Item.objects.filter(codebook=codebook, is_check=True).update(is_check=False)
+        member.log(Action.PLAN, codebook.name, _("No check units"))
         return redirect(request.get_full_path())
 
     assignments = results.counted(Assignment.objects.filter(round__codebook=codebook))
@@ -145,6 +149,7 @@ def one_round(request: HttpRequest, member: Member, round_id: int) -> HttpRespon
 def close_round(request: HttpRequest, member: Member, round_id: int) -> HttpResponse:
     closed = get_object_or_404(Round, codebook__project=member.project, pk=round_id)
     rounds.close_round(closed)
+    member.log(Action.ROUND_CLOSING, closed.codebook.name, closed.number)
     return _show(member, closed)
 
 

@@ -12,7 +12,7 @@ from modeling.learners.encoder import Encoder
 from modeling.learners.examples import Text
 from modeling.learners.features import Texts
 from modeling.learners.names import ABOUT_FILE, BUNDLE_FORMAT, CLASSIFIERS, WEIGHTS_FILE
-from modeling.learners.predictor import Predictor
+from modeling.learners.predictor import Predictor, by_name
 from modeling.learners.quick import Weights
 from modeling.learners.recipes import DEEP, NO_SUMMARY, Recipe
 from modeling.learners.words import Segmenter
@@ -43,16 +43,7 @@ class Bundle:
         found = self._predictor.predict(
             space.points(Texts.alone(whole, vectors)), list(map(self._read, given))
         )
-        return [
-            {
-                dimension["name"]: {
-                    "labels": [dimension["labels"][column] for column in np.flatnonzero(chosen[row])],
-                    "probabilities": dict(zip(dimension["labels"], probabilities[row].tolist(), strict=True)),
-                }
-                for dimension, (probabilities, chosen) in zip(self.about["dimensions"], found, strict=True)
-            }
-            for row in range(len(given))
-        ]
+        return by_name({each["name"]: each["labels"] for each in self.about["dimensions"]}, found)
 
     def _read(self, text: Text) -> Text:
         if self.recipe.summary == NO_SUMMARY or not summaries.is_long(text.body):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from modeling.learners.examples import Classifier, Progress, Text, unwatched
 from modeling.learners.features import Points
@@ -35,3 +36,17 @@ class Predictor:
             else own
             for index, own in enumerate(quick)
         ]
+
+
+def by_name(names: dict[str, list[str]], found: Sequence[Prediction]) -> list[dict[str, dict[str, Any]]]:
+    """For each text, by dimension: its `labels`, and every label's `probabilities`."""
+    return [
+        {
+            dimension: {
+                "labels": [labels[column] for column in chosen[row].nonzero()[0]],
+                "probabilities": dict(zip(labels, probabilities[row].tolist(), strict=True)),
+            }
+            for (dimension, labels), (probabilities, chosen) in zip(names.items(), found, strict=True)
+        }
+        for row in range(len(found[0].chosen))
+    ]

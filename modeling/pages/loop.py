@@ -17,7 +17,6 @@ from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from modeling import parts, triggers, versions
 from modeling.encoder_problems import check_folder
-from modeling.learners.names import can_embed
 from modeling.learners.recipes import FINE_TUNED, NO_SUMMARY, QUICK, SVM, Recipe
 from modeling.models import STRATEGY_NAMES, Loop, loop_of
 from modeling.pages.frame import back_to, loop_status, model_page
@@ -25,8 +24,9 @@ from modeling.recipes import jobs
 from modeling.recipes.form import check_recipe, default_recipe, known_summaries, method_named, model_field
 from modeling.recipes.problems import check_available
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.errors import Refusal
-from policyhub.core.forms import refusals_shown_in
+from policyhub.core.forms import changes_in, refusals_shown_in
 from policyhub.core.models import Role
 
 
@@ -117,6 +117,7 @@ def settings_page(request: HttpRequest, member: Member, codebook: Codebook) -> H
     before = loop_of(codebook)
     form = LoopForm(request.POST or None, codebook, before, member.user.is_superuser)
     if form.is_valid():
+        member.log(Action.MODEL_SETTINGS, codebook.name, *changes_in(form))
         summary = form.cleaned_data.pop("summary", NO_SUMMARY)
         Codebook.objects.filter(pk=codebook.pk).update(summary=summary)
         if summary != NO_SUMMARY:
@@ -127,7 +128,7 @@ def settings_page(request: HttpRequest, member: Member, codebook: Codebook) -> H
             versions.withdraw_first_guess(codebook)
             loop = loop_of(codebook)
         if loop.wanted_encoder != before.wanted_encoder:
-            _train_afresh(loop, codebook)
+            triggers.train_afresh(codebook)
         elif loop.strategy != before.strategy and loop.live:
             (triggers.request_refresh if loop.live.is_restorable else triggers.request_training)(codebook)
         messages.success(request, _("The settings are saved."))
@@ -141,15 +142,9 @@ def settings_page(request: HttpRequest, member: Member, codebook: Codebook) -> H
 @require_POST
 def train(request: HttpRequest, member: Member, codebook_id: int) -> HttpResponse:
     codebook = get_object_or_404(Codebook.objects.visible(), project=member.project, pk=codebook_id)
-    _train_afresh(loop_of(codebook), codebook)
+    triggers.train_afresh(codebook)
+    member.log(Action.TRAINING, codebook.name)
     return back_to("model", codebook)
-
-
-def _train_afresh(loop: Loop, codebook: Codebook) -> None:
-    """An encoder that failed is tried again."""
-    if loop.failure and can_embed():
-        triggers.request_embedding(codebook, loop.wanted_encoder)
-    triggers.request_retraining(codebook)
 
 
 @project_view(Role.MANAGER)
@@ -164,5 +159,6 @@ def choose_part(request: HttpRequest, member: Member) -> HttpResponse:
         messages.error(request, str(refusal))
     else:
         Loop.objects.update_or_create(codebook=codebook, defaults={"part": part})
+        member.log(Action.MODEL_SETTINGS, codebook.name, parts.in_words(part) or _("All units"))
         triggers.request_retraining(codebook)
     return back_to("model", codebook)

@@ -25,6 +25,7 @@ from modeling.recipes.form import ABOUT, RecipeForm, check_recipe, default_recip
 from modeling.recipes.remarks import script_warning
 from modeling.recipes.vocabulary import terms_of
 from policyhub.core.access import Member
+from policyhub.core.audit import Action
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Job
@@ -84,6 +85,8 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
         jobs.request_run(
             codebook, form.recipe, only_estimate="estimate" in request.POST, **run_form.cleaned_data
         )
+        if "estimate" not in request.POST:
+            member.log(Action.TRAINING, codebook.name, name)
         query = {"codebook": codebook.pk, "recipe": name}
         return redirect(reverse("train-recipe", args=[member.project.name], query=query))
     further = [field for field in form if field.name not in MAIN_SETTINGS]
@@ -146,6 +149,7 @@ def import_predictions(request: HttpRequest, member: Member, codebook: Codebook)
     if form.is_valid():
         with refusals_shown_in(form):
             keep_and_import(codebook, **form.cleaned_data)
+            member.log(Action.TRAINING, codebook.name, form.cleaned_data["file"].name)
             return back_to("model", codebook)
     context = {"form": form, "recipes": ABOUT}
     return TemplateResponse(request, "modeling/predictions.html", context)

@@ -12,6 +12,7 @@ from modeling.models import listed
 from modeling.pages.frame import current_jobs, model_page
 from modeling.recipes import jobs, vocabulary
 from policyhub.core.access import Member
+from policyhub.core.audit import Action
 from policyhub.core.errors import Refusal
 from policyhub.core.views.jobs import jobs_context
 
@@ -27,6 +28,11 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
             if "mine" in request.POST:
                 jobs.request_mining(project)
             vocabulary.change_terms(project, added, request.POST.getlist("remove"))
+            if changes := [
+                *(f"+{each}" for each in added),
+                *(f"−{each}" for each in request.POST.getlist("remove")),
+            ]:
+                member.log(Action.MODEL_SETTINGS, *changes)
             return redirect(request.get_full_path())
         except Refusal as refusal:
             messages.error(request, str(refusal))

@@ -17,6 +17,7 @@ from modeling.download import archive_chunks
 from modeling.models import ModelVersion, loop_of
 from modeling.pages.frame import back_to, loop_status, model_page
 from policyhub.core.access import Member, project_view
+from policyhub.core.audit import Action
 from policyhub.core.downloads import download
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Role
@@ -47,6 +48,9 @@ def pin(request: HttpRequest, member: Member, version_id: int) -> HttpResponse:
             versions.unpin(version.codebook)
         else:
             versions.pin(version)
+        member.log(
+            Action.UNPIN if "unpin" in request.POST else Action.PIN, version.codebook.name, version.number
+        )
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return back_to("model-versions", version.codebook)
@@ -56,6 +60,12 @@ def pin(request: HttpRequest, member: Member, version_id: int) -> HttpResponse:
 def download_version(request: HttpRequest, member: Member, version_id: int) -> HttpResponseBase:
     version = get_object_or_404(ModelVersion, codebook__project=member.project, pk=version_id)
     try:
-        return download(f"{member.project.name}-model-{version.number}", "zip", archive_chunks(version))
+        return model_download(member, version)
     except Refusal as refusal:
         return TemplateResponse(request, "modeling/no_download.html", {"words": str(refusal)})
+
+
+def model_download(member: Member, version: ModelVersion) -> HttpResponseBase:
+    name, chunks = f"{member.project.name}-model-{version.number}", archive_chunks(version)
+    member.log(Action.DOWNLOAD, f"{name}.zip")
+    return download(name, "zip", chunks)

@@ -54,7 +54,7 @@ def summarise(run: Run, codebook_id: int) -> str:
 def mine(run: Run) -> str:
     from modeling.recipes.vocabulary import mine_terms
 
-    return mine_terms(run, run.job.project)
+    return mine_terms(run, run.project)
 
 
 def recipe_lock(codebook: Codebook) -> str:

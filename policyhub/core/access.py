@@ -11,6 +11,7 @@ from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.template.response import TemplateResponse
 
+from policyhub.core import audit
 from policyhub.core.models import Membership, Project, Role, User
 
 
@@ -21,6 +22,9 @@ class Member:
     user: User
     project: Project
     role: Role
+
+    def log(self, action: audit.Action, *about: object) -> None:
+        audit.record(self.project, self.user, action, *about)
 
     @property
     def is_reviewer(self) -> bool:
@@ -45,13 +49,15 @@ def administrator(request: HttpRequest) -> User:
 
 
 def projects_of(user: User) -> QuerySet[Project]:
-    return Project.objects.all() if user.is_superuser else Project.objects.filter(memberships__user=user)
+    projects = Project.objects.visible()
+    return projects if user.is_superuser else projects.filter(memberships__user=user)
 
 
 def enter(user: User, project_name: str, needs: Role) -> Member:
     """An outsider gets 404, so that names do not leak; a member with too small a role gets 403."""
     own_role = Membership.objects.filter(project=OuterRef("pk"), user=user).values("role")
-    project = Project.objects.annotate(role=Subquery(own_role)).filter(name=project_name).first()
+    named = Project.objects.visible().filter(name=project_name.replace("\0", " "))  # PostgreSQL takes no NUL
+    project = named.annotate(role=Subquery(own_role)).first()
     if project is None or not (role := Role.MANAGER if user.is_superuser else project.role):
         raise Http404
     if role < needs:

@@ -1,5 +1,6 @@
 """How people get in: the first administrator's link, invitations to a project, and password resets."""
 
+from axes.utils import reset as reset_attempts
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ValidationError
 from django.dispatch import Signal
@@ -8,6 +9,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext as _
 
+from policyhub.core import audit
 from policyhub.core.access import Member
 from policyhub.core.database import writing
 from policyhub.core.errors import Refusal
@@ -36,6 +38,12 @@ def password_path(user: User) -> str:
     return reverse("join", args=[user_code, default_token_generator.make_token(user)])
 
 
+def after_reset(user: User) -> None:
+    """Whoever had the old password may have made tokens with it."""
+    reset_attempts(username=user.username)
+    user.tokens.all().delete()
+
+
 def set_role(manager: Member, username: str, role: Role, may_change: bool) -> User:
     """Add someone to the project, making their account if it is new, or change their role."""
     with writing():
@@ -53,6 +61,7 @@ def set_role(manager: Member, username: str, role: Role, may_change: bool) -> Us
             user.save()
         _refuse_own_account(manager, user)
         Membership.objects.update_or_create(project=manager.project, user=user, defaults={"role": role})
+        audit.record(manager.project, manager.user, audit.Action.ROLE, user.username, role.label)
     return user
 
 
@@ -62,6 +71,7 @@ def remove_member(manager: Member, membership: Membership) -> None:
     with writing():
         member_removed.send(Membership, membership=membership)
         membership.delete()
+        audit.record(manager.project, manager.user, audit.Action.REMOVAL, membership.user.username)
 
 
 def _refuse_own_account(manager: Member, user: User) -> None:

@@ -17,6 +17,14 @@ def refusals_shown_in(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, str(refusal))
 
 
+def changes_in(form: forms.BaseForm) -> list[str]:
+    """For the audit log."""
+    fields = (form[name] for name in form.changed_data)
+    return [
+        f"{each.label}: {'–' if each.initial is None else each.initial} → {each.value()}" for each in fields
+    ]
+
+
 class FirstAdministratorForm(BaseUserCreationForm):
     class Meta:
         model = User

@@ -3,12 +3,12 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import Error
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from policyhub.core import faults
+from policyhub.core import api, faults
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -44,5 +44,5 @@ class MachineFaults(MiddlewareMixin):
             return None
         logging.getLogger(__name__).error("%s: %s", type(error).__name__, error)
         if request.path.startswith("/api/"):
-            return JsonResponse({"detail": words}, status=503)
+            return api.problem(503, words)
         return HttpResponse(render_to_string("503.html", {"words": words}), status=503)

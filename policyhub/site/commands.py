@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from axes.utils import reset as reset_attempts
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.files import File
@@ -21,6 +20,8 @@ from annotation.exchange.importing import request_import
 from annotation.exchange.options import Options
 from annotation.exchange.reading import Reading
 from annotation.exchange.tables import is_table_name
+from policyhub.core import audit
+from policyhub.core.accounts import after_reset
 from policyhub.core.downloads import FORMATS, table_chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
@@ -44,7 +45,7 @@ def import_files(
     if preview:
         return finish(as_json, "Nothing was stored.", files=shown)
 
-    target, is_new = Project.objects.filter(name__iexact=project).first(), False
+    target, is_new = Project.objects.visible().filter(name__iexact=project).first(), False
     if target is None:
         target, is_new = _checked(Project(name=project, title=project)), True
         target.save()
@@ -91,7 +92,25 @@ def export(
         click.progressbar(rows, count + 1, file=sys.stderr, update_min_steps=1000) as shown,
     ):
         stream.writelines(table_chunks(format, shown))
+    audit.record(
+        source, None, audit.Action.DOWNLOAD, f"{'Answers' if answers else 'Units'}: {count}", out.name
+    )
     finish(as_json, f"{'Answers' if answers else 'Units'} written to {out}: {count}.", rows=count)
+
+
+def archive(project: str, out: Path) -> None:
+    from policyhub.site.safekeeping import jobs
+
+    if not out.parent.is_dir():
+        raise Refusal(f"There is no folder {out.parent}.")
+    run_with_progress(jobs.request_archive(find_project(project), None, out))
+    click.echo(f"The project is archived in {out}.")
+
+
+def open_archive(file: Path, name: str, by_username: bool) -> None:
+    from policyhub.site.safekeeping import jobs
+
+    click.echo(run_with_progress(jobs.request_opening(file, file.name, name, by_username, None, send=False)))
 
 
 def set_password(username: str, password: str) -> None:
@@ -104,14 +123,14 @@ def set_password(username: str, password: str) -> None:
         raise Refusal(" ".join(error.messages)) from error
     user.set_password(password)
     user.save()
-    reset_attempts(username=user.username)
+    after_reset(user)
     click.echo("The password is changed.")
 
 
 def find_project(name: str) -> Project:
-    project = Project.objects.filter(name__iexact=name).first()
+    project = Project.objects.visible().filter(name__iexact=name).first()
     if project is None:
-        known = ", ".join(Project.objects.order_by("name").values_list("name", flat=True))
+        known = ", ".join(Project.objects.visible().order_by("name").values_list("name", flat=True))
         raise Refusal(
             f"There is no project named “{name}”. "
             + (f"There are: {known}" if known else "Import a file first.")

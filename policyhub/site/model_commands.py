@@ -14,6 +14,7 @@ from modeling import experiments, parts, triggers, versions
 from modeling.learners.names import NO_ENCODER, can_embed
 from modeling.learners.recipes import QUICK, RECIPES
 from modeling.models import Loop, loop_of
+from policyhub.core import audit
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Project
 from policyhub.site import recipe_commands
@@ -43,6 +44,8 @@ def train(
     if dimension:  # all are trained together, but a wrong name should not pass
         scheme_of(target).pick(dimension)
     part = parts.part_of(target, _search(where)) if where else None
+    if not estimate:
+        audit.record(project, None, audit.Action.TRAINING, target.name, recipe)
     if recipe != QUICK:
         changes = recipe_commands.changes_in(settings, encoder=encoder, epochs=epochs)
         return recipe_commands.train(target, recipe, changes, seed, part, pin, estimate, as_json)

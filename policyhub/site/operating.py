@@ -11,7 +11,7 @@ from django.conf import settings
 from policyhub.core import health
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import presence
-from policyhub.site import backup
+from policyhub.site.safekeeping import backup
 from policyhub.site.startup import migrate
 
 
@@ -35,8 +35,8 @@ def write_backup(out: Path) -> None:
     click.echo(f"The site in {settings.HOME} is backed up to {out}. Rows: {rows}. It holds the secret key.")
 
 
-def restore(file: Path) -> None:
-    rows = backup.restore(file, _show)
+def restore(file: Path, is_archive: bool) -> None:
+    rows = backup.restore(file, _show, is_archive)
     migrate(keep_copy=False)
     click.echo(f"The site is restored. Rows: {rows}.")
 

@@ -20,6 +20,7 @@ from modeling.models import listed, live_version
 from modeling.recipes import experiments, jobs, vocabulary
 from modeling.recipes.drafts import keep_and_import
 from modeling.recipes.form import RecipeForm, default_recipe, method_named
+from policyhub.core import audit
 from policyhub.core.downloads import table_chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
@@ -184,6 +185,7 @@ def import_predictions(project: Project, file: Path, codebook: str, as_json: boo
     triggers.cancel_waiting_trainings(target)
     with file.open("rb") as stream:
         job = keep_and_import(target, File(stream, file.name), send=False, **asked)
+    audit.record(project, None, audit.Action.TRAINING, target.name, file.name)
     message, version = run_with_progress(job), target.versions.latest("number")
     finish(as_json, message, version=version.number, scores=version.scores)
 
@@ -197,4 +199,5 @@ def download(project: Project, codebook: str, number: int | None, out: Path, as_
         raise Refusal(f"There is no folder {out.parent}.")
     with replacing(out) as stream:
         stream.writelines(archive_chunks(version))
+    audit.record(project, None, audit.Action.DOWNLOAD, f"Model {version.number}", out.name)
     finish(as_json, f"Model {version.number} is written to {out}.", version=version.number)

@@ -20,6 +20,7 @@ from modeling import triggers
 from policyhub.core import accounts
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import lifecycle, presence, processes
+from policyhub.site.safekeeping.jobs import reopen_abandoned
 
 WEB_THREADS = 4
 ROUND_SECONDS = 3
@@ -47,6 +48,7 @@ class Staff:
                         presence.mark_alive(presence.SCHEDULER)
                         lifecycle.recover()
                         triggers.retrain_on_schedule()
+                        reopen_abandoned()
                 except Exception:
                     logger.exception("The scheduler's round failed")
                     connection.close()

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import click
 
-from policyhub.site.arguments import NAME, commands, json_option
+from policyhub.site.arguments import NAME, commands, json_option, project_argument
 
 QUEUES = ["default", "gpu"]
 cli = click.Group()
@@ -84,9 +84,29 @@ def backup(out: Path) -> None:
 
 @cli.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def restore(file: Path) -> None:
+@click.option("--archive", "is_archive", is_flag=True, hidden=True)  # for upgrading one
+def restore(file: Path, is_archive: bool) -> None:
     """Bring a backup back into an empty site, on either database."""
-    operating().restore(file)
+    operating().restore(file, is_archive)
+
+
+@cli.command()
+@project_argument
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .zip file.")
+def archive(project: str, out: Path) -> None:
+    """Save one project, to be opened on any server."""
+    commands().archive(project, out)
+
+
+@cli.command("open")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--name", type=NAME, default="", help="Its short name here, if not the one that it had.")
+@click.option(
+    "--same-usernames", is_flag=True, help="Accounts here with its people's usernames are those people."
+)
+def open_archive(file: Path, name: str, same_usernames: bool) -> None:
+    """Add a project from its archive."""
+    commands().open_archive(file, name, same_usernames)
 
 
 @cli.command()

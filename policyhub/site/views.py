@@ -4,6 +4,8 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
+from django.utils.translation import gettext as _
+from django.views import defaults
 from django.views.decorators.http import require_POST
 
 from annotation.codebooks.lookup import codebook_in_view, units_of
@@ -12,6 +14,7 @@ from annotation.coding.items import begun, count_states
 from annotation.coding.models import Flag
 from annotation.review import conflicts, doubts
 from modeling.models import live_version
+from policyhub.core import api
 from policyhub.core.access import Member, administrator, project_view, projects_of, signed_in
 from policyhub.core.forms import ProjectForm
 from policyhub.core.models import ACTIVE_STATES, Role
@@ -23,6 +26,12 @@ FLAGS_SHOWN = 10
 
 def home(request: HttpRequest) -> HttpResponse:
     return render(request, "site/home.html", {"projects": projects_of(signed_in(request)).order_by("-pk")})
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return api.problem(500, _("Something went wrong on the server. Its log has the cause."))
+    return defaults.server_error(request)
 
 
 def new_project(request: HttpRequest) -> HttpResponse:

@@ -20,7 +20,7 @@ MAX_ATTEMPTS = 3
 
 def enqueue(
     task: Callable[..., str],
-    project: Project,
+    project: Project | None,
     *,
     title: str,
     lock: str,
@@ -88,7 +88,8 @@ def cancel(job: Job) -> None:
 
 
 def retry(job: Job) -> None:
-    if Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED]).update(
+    ended = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    if ended.exclude(task="").update(
         state=Job.State.QUEUED,
         attempt=0,
         progress=0,

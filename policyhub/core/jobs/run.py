@@ -13,7 +13,8 @@ from django.utils.translation import gettext as _
 from policyhub.core import faults
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import lifecycle
-from policyhub.core.models import Job
+from policyhub.core.logs import without_secrets
+from policyhub.core.models import Job, Project
 
 HEARTBEAT_SECONDS = lifecycle.STALE_AFTER.total_seconds() / 12
 PROGRESS_SECONDS = 0.3
@@ -35,6 +36,10 @@ class Run:
         self._listener = listener
         self._last_message = ""
         self._last_time = 0.0
+
+    @property
+    def project(self) -> Project:
+        return Project.objects.get(jobs=self.job)
 
     @property
     def is_watched(self) -> bool:
@@ -77,7 +82,7 @@ def execute(job: Job, listener: Listener | None = None) -> None:
             if faults.is_database_gone(error):
                 raise  # the process ends, and the job is sent again
             message = faults.in_words(error) or _("Unexpected error: %s") % f"{type(error).__name__}: {error}"
-            lifecycle.finish(job, Job.State.FAILED, message, traceback.format_exc())
+            lifecycle.finish(job, Job.State.FAILED, *map(without_secrets, [message, traceback.format_exc()]))
         finally:
             finished.set()
 

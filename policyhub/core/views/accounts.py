@@ -1,6 +1,5 @@
 from typing import Any
 
-from axes.utils import reset as reset_attempts
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
@@ -47,7 +46,7 @@ class Join(auth_views.PasswordResetConfirmView):
     success_url = reverse_lazy("home")
 
     def form_valid(self, form: Any) -> HttpResponse:
-        reset_attempts(username=form.user.username)
+        accounts.after_reset(form.user)
         return super().form_valid(form)
 
     def get_template_names(self) -> list[str]:

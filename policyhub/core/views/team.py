@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from policyhub.core import accounts
 from policyhub.core.access import Member, administrator, project_view
+from policyhub.core.audit import Action
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import MemberForm, refusals_shown_in
 from policyhub.core.models import Role
@@ -55,5 +56,6 @@ def reset_password(request: HttpRequest, member: Member, membership_id: int) -> 
     """For administrators alone: an account may open other projects than a manager's own."""
     user = get_object_or_404(member.project.memberships, pk=membership_id).user
     administrator(request)
+    member.log(Action.PASSWORD, user.username)
     context = {"person": user, "link": _link(request, accounts.password_path(user))}
     return TemplateResponse(request, "core/password_link.html", context)

@@ -16,7 +16,7 @@ from policyhub.core.models import Project, User
 def make_sample_project(author: User) -> Project:
     """It goes the way of any import, which then sets off training. A second click finds the first."""
     with writing():
-        if made := Project.objects.filter(is_sample=True).first():
+        if made := Project.objects.visible().filter(is_sample=True).first():
             return made
         name = "sample"
         while Project.objects.filter(name__iexact=name).exists():

@@ -14,10 +14,10 @@ def units(folder, count=3000, prefix="u", labelled=30):
     return path
 
 
-def sign_in(site):
+def sign_in(site, project="p"):
     client = Client(site.url)
     client.become_administrator(site.setup_link())
-    stop_retraining(client)
+    stop_retraining(client, project)
     return client
 
 

@@ -1,0 +1,221 @@
+"""Opening a project's archive beside other projects. It is written hidden, in batches, and then shown."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import uuid
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.utils.translation import gettext as _
+
+from annotation.coding import items
+from annotation.exchange.coders import placeholder
+from policyhub.core import audit
+from policyhub.core.accounts import member_removed
+from policyhub.core.database import chunks, update_rows, writing
+from policyhub.core.errors import Refusal
+from policyhub.core.jobs.run import Listener
+from policyhub.core.models import ACTIVE_STATES, Job, Membership, Project, User
+from policyhub.site.safekeeping import belongings, container, removal
+from policyhub.site.safekeeping.archiving import proof_of
+from policyhub.site.safekeeping.container import Manifest, Model, Row
+from policyhub.site.safekeeping.renumbering import RULES, UNIT, Block, Ids
+
+# A job is kept as a record. Nothing that a file names is ever run.
+FIXED = {"core.Job": {"task": "", "lock": "", "arguments": {}, "cancel_requested": False}}
+
+
+def manifest_of(source: Path, called: str) -> Manifest:
+    try:
+        with zipfile.ZipFile(source) as archive:
+            manifest = container.read_manifest(archive)
+    except container.DAMAGED as error:
+        raise Refusal(_("%s is not a project's archive, or is not whole.") % called) from error
+    if "project" not in manifest:
+        raise Refusal(_("%s is the backup of a whole site. Use “policyhub restore” for it.") % called)
+    return manifest
+
+
+def check_readable(source: Path) -> None:
+    with zipfile.ZipFile(source) as archive:
+        if archive.testzip():
+            raise Refusal(_("%s is not a project's archive, or is not whole.") % source.name)
+
+
+def check_name(name: str) -> None:
+    try:
+        Project(name=name, title=name).full_clean()
+    except ValidationError as error:
+        facts = {"name": name, "cause": " ".join(error.messages)}
+        raise Refusal(_("“%(name)s”: %(cause)s Give the project another short name.") % facts) from error
+
+
+def open_archive(
+    source: Path, called: str, name: str, by_username: bool, author: User | None, progress: Listener
+) -> Project:
+    """With `by_username`, an account here stands for whoever had its username there."""
+    manifest = manifest_of(source, called)
+    check_name(name)
+    project = Project.objects.create(name=f"~{uuid.uuid4().hex}", state=Project.State.PARTIAL)
+    try:
+        with tempfile.TemporaryDirectory(prefix="open-", dir=settings.HOME) as held:
+            if not _is_current(manifest):
+                progress(0, _("Upgrading the archive"))
+                source = _upgraded(source, manifest["project"], Path(held))
+            with zipfile.ZipFile(source) as archive:
+                (opening := _Opening(archive, project, progress)).write(manifest["accounts"], by_username)
+        with writing():
+            check_name(name)
+            _let_go(project, opening.was_busy)
+            Project.objects.filter(pk=project.pk).update(name=name, state=Project.State.OPEN)
+            audit.record(project, author, audit.Action.OPENING, called)
+    except BaseException as error:
+        removal.remove(project, lambda done: None)
+        if isinstance(error, (*container.DAMAGED, AttributeError, OverflowError, ValidationError)):
+            raise Refusal(_("%s is not a project's archive, or is not whole.") % called) from error
+        raise
+    project.refresh_from_db()
+    return project
+
+
+def _is_current(manifest: Manifest) -> bool:
+    return dict(manifest["migrations"]) == dict(container.applied_migrations(MigrationLoader(connection)))
+
+
+def _upgraded(source: Path, name: str, held: Path) -> Path:
+    """An earlier release's goes through the migrations, in a site of its own."""
+    environment = {
+        key: value for key, value in os.environ.items() if key not in ("DATABASE_URL", "REDIS_URL")
+    }
+    target = held / "upgraded.zip"
+    for arguments in (
+        ["restore", "--archive", "--", source.resolve()],
+        ["archive", "--out", target, "--", name],
+    ):
+        ended = subprocess.run(
+            [sys.executable, "-m", "policyhub", *map(str, arguments)],
+            env=environment | {"POLICYHUB_HOME": str(held / "home")},
+            capture_output=True,
+        )
+        if ended.returncode:
+            raise ValueError(ended.stderr)
+    return target
+
+
+def _let_go(project: Project, was_busy: bool) -> None:
+    """Nothing may wait for a person who cannot sign in, or for a job that will not run."""
+    for membership in list(project.memberships.filter(user__is_active=False)):
+        member_removed.send(Membership, membership=membership)
+        membership.delete()
+    for codebook in project.codebooks.visible() if was_busy else ():
+        items.request_queue_update(codebook)
+
+
+def _account(known: dict[str, str] | None, by_username: bool) -> User | None:
+    """On the site that made the archive, people are always themselves."""
+    user = known and User.objects.filter(username__iexact=known["username"], is_active=True).first()
+    return user if known and user and (by_username or proof_of(user) == known["proof"]) else None
+
+
+class _Opening:
+    def __init__(self, archive: zipfile.ZipFile, project: Project, progress: Listener) -> None:
+        self._archive, self._project, self._progress = archive, project, progress
+        self._manifest = container.read_manifest(archive)
+        self._ids: Ids = {}
+        self.was_busy = False
+        self._total, self._done = sum(each["rows"] for each in self._manifest["tables"].values()), 0
+
+    def write(self, accounts: dict[str, dict[str, str]], by_username: bool) -> None:
+        [stored], project = self._records(Project), self._project
+        kept = {name: stored[name] for name in ("title", "is_sample", "created_at")}
+        Project.objects.filter(pk=project.pk).update(**kept)
+        self._ids["core.Project"] = {stored["id"]: project.pk}
+        self._ids["core.User"] = {
+            each["id"]: (
+                _account(accounts.get(str(each["id"])), by_username)
+                or placeholder(project, each["first_name"])
+            ).pk
+            for each in self._records(User)
+        }
+        self._progress(0, _("Reading the archive"))
+        tables = [model for model in belongings.tables() if model is not Project]
+        for model in tables:
+            if model._meta.pk.name == "id":
+                place = self._columns(model).index("id")
+                self._ids[model._meta.label] = Block(model, (row[place] for row in self._rows(model)))
+        for model in tables:
+            self._write_table(model)
+        self._progress(0.95, _("Unpacking the files"))
+        self._write_files()
+
+    def _columns(self, model: Model) -> list[str]:
+        return list(self._manifest["tables"][model._meta.label]["columns"])
+
+    def _rows(self, model: Model) -> Any:
+        return container.read_rows(self._archive, self._manifest, model)
+
+    def _records(self, model: Model) -> list[dict[str, Any]]:
+        return [dict(zip(self._columns(model), row, strict=True)) for row in self._rows(model)]
+
+    def _write_table(self, model: Model) -> None:
+        columns, label, ids = self._columns(model), model._meta.label, self._ids
+        links = {link.attname: link.related_model._meta.label for link in belongings.links_of(model)}
+        own_links = [name for name, table in links.items() if table == label]
+        links |= {"id": label} if label in ids else {}
+        later: dict[int, dict[str, Any]] = {}  # a row may point at one of its table that comes after it
+
+        def renumber(rows: list[Row]) -> None:
+            for name, table in links.items():
+                place, new = columns.index(name), ids[table]
+                for row in rows:
+                    row[place] = row[place] and new[row[place]]
+            for name, rule in RULES.get(label, {}).items():
+                place = columns.index(name)
+                for row in rows:
+                    row[place] = row[place] and rule(ids, row[place])
+            for row in rows if own_links or label in FIXED else ():
+                if any((own := {name: row[columns.index(name)] for name in own_links}).values()):
+                    later[row[columns.index("id")]] = own
+                for name, value in (dict.fromkeys(own_links) | FIXED.get(label, {})).items():
+                    row[columns.index(name)] = value
+                if model is Job and row[state := columns.index("state")] in ACTIVE_STATES:
+                    row[state], self.was_busy = Job.State.CANCELLED.value, True
+
+        for rows in chunks(self._rows(model), items.BATCH_SIZE):
+            renumber(rows)
+            items.make_way()
+            with writing():
+                container.insert(model, columns, rows)
+            self._done += len(rows)
+            self._progress(0.1 + 0.85 * self._done / self._total, _("Reading the archive"))
+        with writing():
+            update_rows(model, later)
+
+    def _write_files(self) -> None:
+        for member, (folder, owner, *rest) in container.stored_files(self._archive):
+            # A file may have been added, for a row that came after the snapshot.
+            if (path := self._new_path(folder, owner, rest)) is not None:
+                container.unpack(self._archive, member, path)
+                if folder == "models" and len(rest) == 1 and path.suffix == ".npy":
+                    from modeling.predictions import renumber_units
+
+                    renumber_units(path, self._ids[UNIT].old, self._ids[UNIT].first)
+
+    def _new_path(self, folder: str, owner: str, rest: list[str]) -> Path | None:
+        def renamed(name: str, table: str) -> str:
+            number, dot, ending = name.partition(".")
+            return f"{self._ids[table][int(number)]}{dot}{ending}"
+
+        inner = {"reports": "core.Job", "harvests": "harvest.Address"}.get(folder)
+        with suppress(KeyError):
+            rest = [renamed(rest[0], inner)] if inner else rest
+            return settings.HOME.joinpath(folder, renamed(owner, belongings.STORED[folder]), *rest)
+        return None
