@@ -20,11 +20,8 @@ test-installs: .venv/dev-$(EXTRAS)
 # On a server that is thrown away. It needs Debian's postgresql package. Autovacuum sees no test's
 # uncommitted rows, and would tell the planner that full tables are empty.
 test-postgresql: .venv/dev-$(EXTRAS)
-	LC_ALL=C.UTF-8 DATABASE_URL=postgres:///postgres pg_virtualenv -t -o autovacuum=off $(BIN)/pytest \
-		$(addprefix tests/annotation/,curation exchange review teamwork agreement editor harvest/test_harvesting.py) \
-		$(addprefix tests/modeling/test_,embeddings.py mistakes.py pages.py versions.py) \
-		$(addprefix tests/modeling/recipes/test_,runs.py imported.py terms_and_summaries.py) \
-		$(addprefix tests/analytics/test_,shares.py groupings.py saved_reports.py pages.py) $(ARGS)
+	LC_ALL=C.UTF-8 DATABASE_URL=postgres:///postgres pg_virtualenv -t -o autovacuum=off \
+		$(BIN)/pytest -n auto --maxprocesses 4 -m database $(ARGS)
 
 lint: .venv/dev-$(EXTRAS)
 	$(BIN)/ruff check .

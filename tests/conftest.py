@@ -9,6 +9,13 @@ from annotation.coding.models import Queue
 from policyhub.core.models import Membership, Project, Role, User
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db"} & {*item.fixturenames} or item.get_closest_marker("django_db"):
+            item.add_marker("database")
+
+
 @pytest.fixture(autouse=True)
 def _fresh_state():
     """Ids are used again after each test's rollback, so nothing keyed by them may survive."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from django.conf import settings
@@ -81,6 +81,7 @@ class Paged(Shape):
     limit = serializers.IntegerField(default=PAGE_SIZE, min_value=1, max_value=MAX_PAGE_SIZE)
 
 
+@cache
 def page_of(row: type[Shape]) -> type[Shape]:
     links = {name: serializers.URLField(allow_null=True) for name in ("next", "previous")}
     return type(f"{row.__name__}Page", (Shape,), links | {"results": row(many=True)})

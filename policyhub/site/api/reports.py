@@ -26,11 +26,11 @@ DIRECT = [name for name in ANALYSES if name != "themes"]
 
 
 def _name(help_text: str) -> serializers.CharField:
-    return serializers.CharField(required=False, max_length=3000, help_text=help_text)
+    return serializers.CharField(required=False, max_length=400, help_text=help_text)
 
 
 def _names(help_text: str, **more: Any) -> serializers.ListField:
-    child = serializers.CharField(max_length=3000)
+    child = serializers.CharField(max_length=400)
     return serializers.ListField(child=child, required=False, help_text=help_text, **more)
 
 

@@ -5,6 +5,7 @@ from contextlib import nullcontext
 
 import psutil
 import pytest
+import redis
 
 from benchmarks.harness import Annotator, import_by_page
 from tests.policyhub.site.working import health, labelling, move, sign_in, stored_keys, units
@@ -132,3 +133,41 @@ def test_the_disk_is_full(stack, tmp_path):
         server.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
         saved.append(annotator.answer())
     assert stored_keys(stack) == sorted(saved)
+
+
+def test_a_models_files_are_corrupt(stack, tmp_path):
+    stack.run("import", "p", units(tmp_path, 200))
+    stack.run("train", "p")
+    for path in stack.home.glob("models/*/*"):
+        path.write_bytes(path.read_bytes()[:300])
+    with stack.serving() as site:
+        annotator = Annotator(client := sign_in(site), "p")
+        saved = [annotator.answer()]
+        for page in "report/", "export/?download":
+            assert b"missing or damaged. Train the model again" in client.request(f"/projects/p/{page}")
+        client.form("/projects/p/model/try/", text="word1")
+        until(lambda: b"missing or damaged" in client.request("/projects/p/model/try/"))
+        client.form("/projects/p/codebooks/1/train/")
+        until(lambda: b"damaged" not in client.request("/projects/p/report/"))
+    assert stored_keys(stack) == saved
+
+
+def test_a_job_that_outlasts_the_visibility_timeout_runs_once(team_stack, tmp_path):
+    (stack := team_stack).run("import", "p", units(tmp_path, 40))
+    broker = redis.Redis.from_url(stack.redis.url)
+    with stack.serving() as site:
+        client = sign_in(site)
+        until(lambda: is_idle(stack) and not children(site, "run_job"))
+        import_by_page(client, units(tmp_path, 500, "more", labelled=0))
+        [job] = until(lambda: children(site, "run_job"))
+        job.suspend()
+        try:
+            [tag] = broker.zrange("unacked_index", 0, -1)
+            broker.zadd("unacked_index", {tag: 1})  # as if it had been handed out long ago
+            with stack.serving() as second:  # whose worker puts it back, and is handed it
+                until(lambda: not broker.hexists("unacked", tag) and not broker.llen("default"))
+                assert not children(second, "run_job") and states(stack, "import")[-1] == ("running", 1)
+        finally:
+            job.resume()
+        until(lambda: states(stack, "import")[-1] == ("done", 1))
+    assert stack.query("SELECT count(*) FROM corpus_unit") == [(540,)]

@@ -26,11 +26,16 @@ from tests.steps import (
 RELEASE = Path(__file__).parent / "home-0.1.0"
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    home = shutil.copytree(RELEASE, tmp_path_factory.mktemp("upgrade") / "home")
+def unpacked(release, folder):
+    home = shutil.copytree(release, folder / "home")
     with closing(sqlite3.connect(home / "policyhub.sqlite3")) as database:
         database.executescript((home / "database.sql").read_text(encoding="utf-8"))
+    return home
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    home = unpacked(RELEASE, tmp_path_factory.mktemp("upgrade"))
     policyhub(home, "export", "p", "--out", "now.csv")
     return home
 
