@@ -32,6 +32,7 @@ def _fresh_state():
         "downloads",
         "harvests",
         "originals",
+        "alive",
     ):
         shutil.rmtree(settings.HOME / folder, ignore_errors=True)
     (settings.HOME / "broker" / "control").mkdir(parents=True)

@@ -5,6 +5,7 @@ import io
 import uuid
 
 import pytest
+from django.db import connection
 
 from analytics.exports import Wanted, export_rows
 from annotation.codebooks import editing
@@ -24,6 +25,7 @@ from policyhub.core.models import Job
 from tests.running import SHARED
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared data is absent")
+sqlite_only = pytest.mark.skipif(connection.vendor != "sqlite", reason="it asks SQLite itself")
 
 
 def table(rows):

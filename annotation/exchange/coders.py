@@ -11,7 +11,7 @@ from policyhub.core.errors import Refusal
 from policyhub.core.models import Project, User
 
 MEMBERS, OTHERS = "members", "others"
-_IMPORTED = " (imported)"
+IMPORTED = " (imported)"
 
 
 def placeholder(project: Project, name: str) -> User:
@@ -27,9 +27,7 @@ def is_placeholder(user: User) -> bool:
 def name_among(user: User, usernames: Container[str]) -> str:
     """No two of these accounts have the same."""
     return (
-        user.first_name + _IMPORTED * (user.first_name in usernames)
-        if is_placeholder(user)
-        else user.username
+        user.first_name + IMPORTED * (user.first_name in usernames) if is_placeholder(user) else user.username
     )
 
 
@@ -49,7 +47,7 @@ class Roster:
         return name_among(user, self._usernames)
 
     def is_called(self, user: User, name: str) -> bool:
-        return fold(name) in map(fold, [user.username, user.display_name, user.first_name + _IMPORTED])
+        return fold(name) in map(fold, [user.username, user.display_name, user.first_name + IMPORTED])
 
     def member(self, name: str) -> User | None:
         found = [user for user in self._people if user.username == name] or [

@@ -17,7 +17,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils.translation import gettext as _
 
 from annotation.coding import items
-from annotation.exchange.coders import placeholder
+from annotation.exchange.coders import IMPORTED, placeholder
 from policyhub.core import audit
 from policyhub.core.accounts import member_removed
 from policyhub.core.database import chunks, update_rows, writing
@@ -138,13 +138,7 @@ class _Opening:
         kept = {name: stored[name] for name in ("title", "is_sample", "created_at")}
         Project.objects.filter(pk=project.pk).update(**kept)
         self._ids["core.Project"] = {stored["id"]: project.pk}
-        self._ids["core.User"] = {
-            each["id"]: (
-                _account(accounts.get(str(each["id"])), by_username)
-                or placeholder(project, each["first_name"])
-            ).pk
-            for each in self._records(User)
-        }
+        self._ids["core.User"] = self._people(accounts, by_username)
         self._progress(0, _("Reading the archive"))
         tables = [model for model in belongings.tables() if model is not Project]
         for model in tables:
@@ -155,6 +149,16 @@ class _Opening:
             self._write_table(model)
         self._progress(0.95, _("Unpacking the files"))
         self._write_files()
+
+    def _people(self, accounts: dict[str, dict[str, str]], by_username: bool) -> dict[int, int]:
+        names = {each["id"]: each["first_name"] for each in self._records(User)}
+        found = {pk: user for pk in names if (user := _account(accounts.get(str(pk)), by_username))}
+        # A coder's name was marked only to keep it apart from a member's.
+        unmarked = {names[pk] + IMPORTED: names[pk] for pk in found}
+        return {
+            pk: (found.get(pk) or placeholder(self._project, unmarked.get(name, name))).pk
+            for pk, name in names.items()
+        }
 
     def _columns(self, model: Model) -> list[str]:
         return list(self._manifest["tables"][model._meta.label]["columns"])

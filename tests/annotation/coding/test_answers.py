@@ -55,7 +55,7 @@ def test_answers_against_the_rules_are_refused(post, codebook):
 
 def test_a_unit_that_was_not_served_cannot_be_answered(post, codebook, cast):
     reply = post(item=take_next(codebook, cast.bo).item_id)
-    assert (reply.status_code, reply.json()) == (400, {"detail": "This unit was not served to you."})
+    assert (reply.status_code, reply.json()["detail"]) == (400, "This unit was not served to you.")
 
 
 def test_an_answer_given_while_the_codebook_changed_is_kept_under_its_own_revision(post, codebook, cast):

@@ -15,7 +15,7 @@ from annotation.teamwork import drawing
 from policyhub.core import accounts
 from policyhub.core.access import enter
 from policyhub.core.models import Membership, Role, User
-from tests.steps import answer_next, choice, load, plain_units, submit, take_next, write_codebook
+from tests.steps import answer_next, choice, load, plain_units, sqlite_only, submit, take_next, write_codebook
 
 
 @pytest.fixture
@@ -97,6 +97,7 @@ def save_and_next(client, codebook, reply):
     return client.post(address + "answers/", body, "application/json")
 
 
+@sqlite_only
 def test_a_save_neither_scans_nor_sorts_the_corpus(client, codebook, cast):
     queue.publish_ranking(
         codebook, [queue.Ranked(pk, {}) for pk in Item.objects.values_list("pk", flat=True)]
@@ -114,6 +115,7 @@ def test_a_save_neither_scans_nor_sorts_the_corpus(client, codebook, cast):
         assert ordered and not any("TEMP B-TREE" in plan for plan in ordered)
 
 
+@sqlite_only
 def test_a_save_in_reading_order_looks_up_its_assignments_by_item(client, codebook, cast):
     drawing.assign_reading(codebook, cast.manager, [cast.ann], None, 1, False)
     client.force_login(cast.ann)

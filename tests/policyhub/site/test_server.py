@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 
 from tests.running import children, policyhub, serving, until
-from tests.steps import table
+from tests.steps import sqlite_only, table
 
 
 def status(site, path, host):
@@ -17,6 +17,7 @@ def status(site, path, host):
         return client.getresponse().status
 
 
+@sqlite_only
 def test_sqlite_is_durable_and_lets_writers_queue(db):
     values = [
         connection.cursor().execute(f"PRAGMA {name}").fetchone()[0]

@@ -1,4 +1,4 @@
-"""A home and an archive that release 0.2.0 wrote of `whole_project`, with its exports of that day, open whole."""
+"""A home and an archive that release 0.2.0 wrote of `whole_project` give the exports of that day."""
 
 import json
 import zipfile
