@@ -6,10 +6,8 @@ from urllib.parse import urlencode
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
-from annotation.codebooks.lookup import units_of
 from annotation.codebooks.models import Codebook
 from annotation.coding.models import Item
-from annotation.corpus import metadata
 from annotation.corpus.description import FIELD_NAMES
 from annotation.corpus.models import UnitQuerySet
 from annotation.review.searching import FIELD_FILTERS, UnitSearchForm
@@ -33,10 +31,7 @@ def units_in(codebook: Codebook, part: str) -> UnitQuerySet:
     """It refuses a part that is too small, whose model would take the place of a better one."""
     search = _search(codebook, part)
     if (labelled := search.units(Item.State.FINAL).count()) < MIN_LABELLED:
-        known = FIELD_NAMES.keys() | metadata.field_names(units_of(codebook.project, codebook))
-        for field in {search.cleaned_data[f"field{place}"] for place in FIELD_FILTERS} - {"", *known}:
-            message = _("No unit has a field “%(field)s”. There are: %(known)s")
-            raise Refusal(message % {"field": field, "known": ", ".join(sorted(known))})
+        search.refuse_unknown_fields()
         message = _(
             "A part to learn from needs %(least)d units with a final answer, and this has %(count)d: %(part)s"
         )

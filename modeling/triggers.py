@@ -17,6 +17,7 @@ from policyhub.core.database import writing
 from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import Run
 from policyhub.core.models import ACTIVE_STATES, Job, Project
+from policyhub.core.prepared import prepared
 
 
 def train(run: Run, codebook_id: int, seed: int, part: str | None = None) -> str:
@@ -144,13 +145,16 @@ def request_embedding(codebook: Codebook, encoder: str, send: bool = True) -> Jo
     )
 
 
+@prepared
+def _new_answers(codebook: Codebook) -> QuerySet[Loop, tuple]:
+    new = F("codebook__queue__changes") - F("changes_seen")
+    return Loop.objects.filter(pk=codebook).values_list("retrain_every", new)
+
+
 def retrain_if_due(codebook: Codebook, model_outdated: bool, **signal: object) -> None:
-    loops = Loop.objects.filter(pk=codebook.pk).annotate(
-        new=F("codebook__queue__changes") - F("changes_seen")
-    )
-    if not (found := list(loops.values_list("retrain_every", "new"))):
+    if not (found := _new_answers(codebook)):
         Loop.objects.get_or_create(codebook=codebook)
-        found = list(loops.values_list("retrain_every", "new"))
+        found = _new_answers(codebook)
     every, new = found[0]
     is_due = every and new >= every
     if model_outdated:  # there are new units, or the codebook has changed

@@ -2,21 +2,46 @@
 
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Choice, scheme_of
 from annotation.coding import finals, queue
 from annotation.coding.models import Answer, Assignment, Flag, Lease, Queue
-from policyhub.core.database import lock, writing
+from policyhub.core.database import lock, update_rows, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.models import User
+from policyhub.core.prepared import first, prepared
+
+
+def _theirs(codebook: Codebook, annotator: User, item_id: int) -> Q:
+    return Q(item=item_id, item__codebook=codebook, annotator=annotator)
+
+
+@prepared
+def _lease(codebook: Codebook, annotator: User, item_id: int) -> QuerySet[Lease]:
+    return Lease.objects.filter(_theirs(codebook, annotator, item_id))
+
+
+@prepared
+def _sent_before(annotator: User, key: UUID) -> QuerySet[Answer, int]:
+    return Answer.objects.filter(annotator=annotator, key=key).values_list("item", flat=True)
+
+
+@prepared
+def _assigned(annotator: User, item_id: int) -> QuerySet[Assignment, int]:
+    return Assignment.objects.filter(item=item_id, annotator=annotator, done=False).values_list(
+        "pk", flat=True
+    )
 
 
 def served_to(codebook: Codebook, annotator: User, item_id: int) -> Lease | Answer:
     """Their lease on the unit, or else their last answer to it."""
-    mine = {"item": item_id, "item__codebook": codebook, "annotator": annotator}
-    served = Lease.objects.filter(**mine).first() or Answer.objects.filter(**mine).last()
+    served = (
+        first(_lease(codebook, annotator, item_id))
+        or Answer.objects.filter(_theirs(codebook, annotator, item_id)).last()
+    )
     if served is None:
         raise Refusal(_("This unit was not served to you."))
     return served
@@ -39,8 +64,8 @@ def submit(
     scheme = scheme_of(codebook)
     with writing():
         lock(Queue, [codebook.pk])
-        if Answer.objects.filter(annotator=annotator, key=key).exists():
-            return
+        if earlier := first(_sent_before(annotator, key)):
+            return _check_same(earlier, item)
         labels = scheme.checked(labels, revision)
         served = served_to(codebook, annotator, item)
         if isinstance(served, Lease):
@@ -48,7 +73,7 @@ def submit(
                 if tree.key not in labels:
                     raise Refusal(_("“%s” is not answered yet.") % tree.dimension.name)
             served.delete()
-            Assignment.objects.filter(item=item, annotator=annotator, done=False).update(done=True)
+            update_rows(Assignment, {pk: {"done": True} for pk in _assigned(annotator, item)})
         elif (served.labels, served.revision) == (labels, revision):  # as from a second tab
             return
         Answer.objects.create(
@@ -69,4 +94,10 @@ def flag(codebook: Codebook, annotator: User, *, item: int, comment: str, key: U
     """Put a unit before the reviewers. It can still be answered or skipped."""
     with writing():
         served_to(codebook, annotator, item)
-        Flag.objects.get_or_create(author=annotator, key=key, defaults={"item_id": item, "comment": comment})
+        fields = {"item_id": item, "comment": comment}
+        _check_same(Flag.objects.get_or_create(author=annotator, key=key, defaults=fields)[0].item_id, item)
+
+
+def _check_same(stored_item: int, item: int) -> None:
+    if stored_item != item:
+        raise Refusal(_("This key was used for another unit. Make a new one for each."))

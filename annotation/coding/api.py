@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any
 
-from django.db.models import BigIntegerField
-from django.shortcuts import get_object_or_404
+from django.db.models import BigIntegerField, QuerySet
+from django.http import Http404
 from django.template.loader import render_to_string
 from rest_framework import serializers, status
 from rest_framework.decorators import api_view
@@ -18,7 +18,8 @@ from annotation.coding import answers, own_work, queue, serving, surroundings
 from annotation.coding.models import Lease
 from policyhub.core.access import Member, project_view
 from policyhub.core.database import writing
-from policyhub.core.models import Role, User
+from policyhub.core.models import Project, Role, User
+from policyhub.core.prepared import first, prepared
 
 HAND_SIZE = 3
 COMMENT_LENGTH = 2000
@@ -73,6 +74,11 @@ class Since(Call):
     midnight = serializers.DateTimeField()
 
 
+@prepared
+def _codebook(project: Project, codebook_id: int) -> QuerySet[Codebook]:
+    return Codebook.objects.visible().filter(project=project, pk=codebook_id)
+
+
 def page_call(fields: type[Call]) -> Callable[[Callable[..., Reply]], Callable[..., Any]]:
     """Make a view of a function that takes the codebook, the user and the body's checked fields."""
 
@@ -81,7 +87,10 @@ def page_call(fields: type[Call]) -> Callable[[Callable[..., Reply]], Callable[.
         @project_view(Role.ANNOTATOR)
         @wraps(function)
         def view(request: Request, member: Member, codebook_id: int) -> Response:
-            codebook = get_object_or_404(Codebook.objects.visible(), project=member.project, pk=codebook_id)
+            if codebook_id > BigIntegerField.MAX_BIGINT or not (
+                codebook := first(_codebook(member.project, codebook_id))
+            ):
+                raise Http404
             codebook.project = member.project
             body = fields(data=request.data)
             body.is_valid(raise_exception=True)

@@ -5,6 +5,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotation.codebooks.models import Codebook
 from annotation.coding.models import Answer, Decision, FinalAnswer, Item, Lease
 from policyhub.core.models import User
+from policyhub.core.prepared import prepared
 
 _OF_ITEM = {"item": OuterRef("pk")}
 
@@ -22,11 +23,16 @@ def candidates(codebook: Codebook) -> QuerySet[Item]:
     )
 
 
-def unseen_by(codebook: Codebook, annotator: User) -> QuerySet[Item]:
-    return candidates(codebook).filter(
-        ~Exists(Answer.objects.filter(**_OF_ITEM, annotator=annotator)),
-        ~Exists(Lease.objects.filter(**_OF_ITEM, annotator=annotator)),
-        ~Exists(Decision.objects.filter(**_OF_ITEM, reviewer=annotator)),
-        is_check=True,
-        reserved=0,
+@prepared
+def unseen_by(codebook: Codebook, annotator: User) -> QuerySet[Item, int]:
+    return (
+        candidates(codebook)
+        .filter(
+            ~Exists(Answer.objects.filter(**_OF_ITEM, annotator=annotator)),
+            ~Exists(Lease.objects.filter(**_OF_ITEM, annotator=annotator)),
+            ~Exists(Decision.objects.filter(**_OF_ITEM, reviewer=annotator)),
+            is_check=True,
+            reserved=0,
+        )
+        .values_list("pk", flat=True)
     )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.dispatch import Signal
 
 from annotation.codebooks.models import Codebook
@@ -14,6 +14,7 @@ from annotation.coding.consensus import Final, Given, Outcome, Rule, derive
 from annotation.coding.models import FIRST, TESTS, Answer, Assignment, Decision, FinalAnswer, Item, Queue
 from annotation.corpus.models import VISIBLE, Import
 from policyhub.core.database import insert_rows, lock, update_rows
+from policyhub.core.prepared import prepared
 
 # Sent after the commit, with `codebook` and `model_outdated`. `Queue.changes` has the running total.
 labelling_changed = Signal()
@@ -43,18 +44,12 @@ def rederive(scheme: Scheme, item_ids: Sequence[int], including: Import | None =
 
     `including` counts the rows of an import that is still hidden.
     """
-    counted = Q(item__in=item_ids) & (SHOWN | Q(batch=including) if including else SHOWN)
-    answers, decisions = given_answers(counted), given_decisions(counted)
+    answers, decisions = given_answers(item_ids, including), given_decisions(item_ids, including)
     assigned = defaultdict(list)
-    for item_id, awaited in Assignment.objects.filter(item__in=item_ids, done=False).values_list(
-        "item", "awaited"
-    ):
+    for item_id, awaited in _assignments(item_ids):
         assigned[item_id].append(awaited)
-    rows = Item.objects.filter(pk__in=item_ids).values_list(
-        "pk", "answers_wanted", "codebook__queue__majority", "unit__retired", *Standing._fields
-    )
     changes = {}
-    for pk, wanted, majority, retired, *values in rows:
+    for pk, wanted, majority, retired, *values in _standings(item_ids):
         if retired:
             outcome = Outcome(Item.State.RETIRED, 0, {})
         else:
@@ -106,30 +101,55 @@ def announce(codebook: Codebook, changes: int, model_outdated: bool = False) -> 
 def stored_finals(item_ids: Sequence[int]) -> dict[int, dict[int, Final]]:
     """By item id, then dimension id."""
     finals: dict[int, dict[int, Final]] = defaultdict(dict)
-    rows = FinalAnswer.objects.filter(item__in=item_ids).values_list("item", "dimension", *Final._fields)
-    for item_id, dimension_id, *values in rows:
+    for item_id, dimension_id, *values in _finals(item_ids):
         finals[item_id][dimension_id] = Final(*values)
     return finals
 
 
-def given_answers(counted: Q) -> dict[int, list[Given]]:
+def given_answers(item_ids: Sequence[int], including: Import | None = None) -> dict[int, list[Given]]:
     """By item id, oldest first: those that bear on final answers."""
     given = defaultdict(list)
-    rows = Answer.objects.filter(counted).exclude(reason__in=TESTS).order_by("pk")
-    for item_id, pk, annotator_id, labels, revision, batch_id, suggested in rows.values_list(
-        "item", "pk", "annotator", "labels", "revision", "batch", "suggested"
-    ):
+    for item_id, pk, annotator_id, labels, revision, batch_id, suggested in _answers(item_ids, including):
         given[item_id].append(
             Given(pk, annotator_id, labels, revision, batch_id is not None, suggested is None)
         )
     return given
 
 
-def given_decisions(counted: Q) -> dict[int, list[Given]]:
+def given_decisions(item_ids: Sequence[int], including: Import | None) -> dict[int, list[Given]]:
     given = defaultdict(list)
-    rows = Decision.objects.filter(counted).order_by("pk")
-    for item_id, pk, author_id, labels, revision in rows.values_list(
-        "item", "pk", "reviewer", "labels", "revision"
-    ):
+    for item_id, pk, author_id, labels, revision in _decisions(item_ids, including):
         given[item_id].append(Given(pk, author_id, labels, revision, author_id is None, blind=True))
     return given
+
+
+def _counted(item_ids: Sequence[int], including: Import | None) -> Q:
+    return Q(item__in=item_ids) & (SHOWN if including is None else SHOWN | Q(batch=including))
+
+
+@prepared
+def _answers(item_ids: Sequence[int], including: Import | None) -> QuerySet[Answer, tuple]:
+    rows = Answer.objects.filter(_counted(item_ids, including)).exclude(reason__in=TESTS).order_by("pk")
+    return rows.values_list("item", "pk", "annotator", "labels", "revision", "batch", "suggested")
+
+
+@prepared
+def _decisions(item_ids: Sequence[int], including: Import | None) -> QuerySet[Decision, tuple]:
+    rows = Decision.objects.filter(_counted(item_ids, including)).order_by("pk")
+    return rows.values_list("item", "pk", "reviewer", "labels", "revision")
+
+
+@prepared
+def _assignments(item_ids: Sequence[int]) -> QuerySet[Assignment, tuple]:
+    return Assignment.objects.filter(item__in=item_ids, done=False).values_list("item", "awaited")
+
+
+@prepared
+def _standings(item_ids: Sequence[int]) -> QuerySet[Item, tuple]:
+    more = ("answers_wanted", "codebook__queue__majority", "unit__retired")
+    return Item.objects.filter(pk__in=item_ids).values_list("pk", *more, *Standing._fields)
+
+
+@prepared
+def _finals(item_ids: Sequence[int]) -> QuerySet[FinalAnswer, tuple]:
+    return FinalAnswer.objects.filter(item__in=item_ids).values_list("item", "dimension", *Final._fields)

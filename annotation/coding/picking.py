@@ -24,6 +24,7 @@ from annotation.coding.models import (
     Reason,
 )
 from policyhub.core.models import User
+from policyhub.core.prepared import first, prepared
 
 
 class Pick(NamedTuple):
@@ -35,14 +36,14 @@ class Pick(NamedTuple):
     why: Any = None
 
 
-def has_room(annotator: User, item: str = "") -> Q:
+def has_room(annotator: User, now: datetime, item: str = "") -> Q:
     """Fewer other people hold the item, or are assigned to it, than it needs answers."""
     prefix = item and f"{item}__"
     others = Lease.objects.filter(
         ~Q(annotator=annotator),
         item=OuterRef(item or "pk"),
         round=ORDINARY_ROUND,
-        expires_at__gt=timezone.now(),
+        expires_at__gt=now,
     )
     taken = Subquery(others.values(count=Func("pk", function="COUNT"))) + F(f"{prefix}reserved")
     return Q(**{f"{prefix}vacancies__gt": taken})
@@ -65,6 +66,55 @@ def is_untouched(item: Item) -> bool:
     return item.state == Item.State.OPEN and item.answers_wanted == 1 and not item.asked_from
 
 
+def to_do(codebook: Codebook, annotator: User) -> QuerySet[Assignment]:
+    mine = Assignment.objects.filter(annotator=annotator, codebook=codebook, done=False)
+    return mine.exclude(item__state=Item.State.RETIRED)
+
+
+def _is_open_to(annotator: User, now: datetime, item: str = "") -> Q:
+    held = Lease.objects.filter(item=OuterRef(item or "pk"), annotator=annotator)
+    return Q(has_not_answered(annotator, item), ~Exists(held), has_room(annotator, now, item))
+
+
+@prepared
+def _first_sent(codebook: Codebook, annotator: User, now: datetime) -> QuerySet[Item]:
+    sent = Item.objects.filter(HAS_FREE_PLACE, codebook=codebook, sending__isnull=False, draw__ready=True)
+    return sent.filter(_is_open_to(annotator, now)).order_by("sending", "unit")[:1]
+
+
+@prepared
+def _first_top_up(codebook: Codebook, annotator: User, now: datetime) -> QuerySet[Item]:
+    return sample.topping_up(codebook).filter(_is_open_to(annotator, now))[:1]
+
+
+@prepared
+def _first_rank(
+    codebook: Codebook, annotator: User, now: datetime, ranking: int, per_unit: int
+) -> QuerySet[Rank]:
+    ranks = Rank.objects.filter(
+        _is_open_to(annotator, now, "item"),
+        codebook=codebook,
+        ranking=ranking,
+        item__answers_wanted__lte=per_unit,  # the part that is labelled twice stays blind
+    )
+    return ranks.order_by("place")[:1]
+
+
+@prepared
+def _first_by_chance(codebook: Codebook, annotator: User, now: datetime) -> QuerySet[Item]:
+    return sample.in_random_order(codebook).filter(HAS_FREE_PLACE, _is_open_to(annotator, now))[:1]
+
+
+@prepared
+def _item(item_id: int) -> QuerySet[Item]:
+    return Item.objects.filter(pk=item_id)
+
+
+@prepared
+def _any_lease(item_id: int) -> QuerySet[Lease, int]:
+    return Lease.objects.filter(item=item_id).values_list("pk", flat=True)[:1]
+
+
 class Picker:
     """In order: assigned units; those begun, recalled or sent; top-ups; the ranking; chance.
 
@@ -76,8 +126,7 @@ class Picker:
 
     @cached_property
     def to_do(self) -> QuerySet[Assignment]:
-        mine = Assignment.objects.filter(annotator=self.annotator, codebook=self.codebook, done=False)
-        return mine.exclude(item__state=Item.State.RETIRED)
+        return to_do(self.codebook, self.annotator)
 
     @cached_property
     def has_assignments(self) -> bool:
@@ -126,7 +175,7 @@ class Picker:
         """A unit that others have skipped gets no second chance of being labelled twice."""
         if self.queue.per_unit > 1:
             return True
-        return bool(self.queue.double_percent) and not Lease.objects.filter(item=pick.item_id).exists()
+        return bool(self.queue.double_percent) and not _any_lease(pick.item_id)
 
     def _assigned(self, assignment: Assignment) -> Pick:
         item, round_ = assignment.item, assignment.round
@@ -148,44 +197,32 @@ class Picker:
         """By chance, as many before these units as make one in `check_every`."""
         if not self.queue.check_every or random.random() * (units + self.queue.check_every - 1) >= units:
             return None
-        item_ids = list(checks.unseen_by(self.codebook, self.annotator).values_list("pk", flat=True))
+        item_ids = checks.unseen_by(self.codebook, self.annotator)
         return Pick(random.choice(item_ids), False, Reason.CHECK) if item_ids else None
 
-    def _is_open_to_them(self, item: str = "") -> Q:
-        held = Lease.objects.filter(item=OuterRef(item or "pk"), annotator=self.annotator)
-        return Q(has_not_answered(self.annotator, item), ~Exists(held), has_room(self.annotator, item))
-
-    def _first(self, items: QuerySet[Item]) -> Item | None:
-        return items.filter(HAS_FREE_PLACE, self._is_open_to_them()).first()
-
     def _sent(self) -> Pick | None:
-        sent = Item.objects.filter(HAS_FREE_PLACE, codebook=self.codebook, sending__isnull=False)
-        if not sent.exists():  # the usual case, and far quicker to ask
-            return None
-        item = self._first(sent.filter(draw__ready=True).order_by("sending", "unit"))
+        item = first(_first_sent(self.codebook, self.annotator, timezone.now()))
         return Pick(item.pk, is_untouched(item), reason_for(item)) if item else None
 
     def _topping_up(self) -> Pick | None:
-        if not self.queue.top_ups or not (waiting := sample.topping_up(self.codebook)).exists():
-            return None
-        item = waiting.filter(self._is_open_to_them()).first()
+        item = (
+            first(_first_top_up(self.codebook, self.annotator, timezone.now()))
+            if self.queue.top_ups
+            else None
+        )
         return Pick(item.pk, is_untouched(item), Reason.SAMPLE) if item else None
 
     def _ranked(self) -> Pick | None:
-        if self.queue.ranking is None:
+        queue, now = self.queue, timezone.now()
+        if queue.ranking is None:
             return None
-        ranks = Rank.objects.filter(
-            self._is_open_to_them("item"),
-            codebook=self.codebook,
-            ranking=self.queue.ranking,
-            item__answers_wanted__lte=self.queue.per_unit,  # the part that is labelled twice stays blind
-        )
-        if (rank := ranks.select_related("item").order_by("place").first()) is None:
+        if not (
+            rank := first(_first_rank(self.codebook, self.annotator, now, queue.ranking, queue.per_unit))
+        ):
             return None
-        return Pick(
-            rank.item_id, is_untouched(rank.item), Reason.RANKING, suggested=rank.suggested, why=rank.why
-        )
+        [item] = _item(rank.item_id)
+        return Pick(item.pk, is_untouched(item), Reason.RANKING, suggested=rank.suggested, why=rank.why)
 
     def _at_random(self) -> Pick | None:
-        item = self._first(sample.in_random_order(self.codebook))
+        item = first(_first_by_chance(self.codebook, self.annotator, timezone.now()))
         return Pick(item.pk, is_untouched(item), Reason.SAMPLE) if item else None

@@ -1,7 +1,7 @@
 """Handing units out: leases, skips, searches that go first, and the ranking that `modeling` publishes."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery
@@ -21,11 +21,12 @@ from annotation.coding.models import (
     Rank,
     Reason,
 )
-from annotation.coding.picking import Picker, has_room
+from annotation.coding.picking import Picker, has_room, to_do
 from annotation.corpus.models import Unit
 from policyhub.core import audit
 from policyhub.core.database import chunks, insert_rows, lock, writing
 from policyhub.core.models import Membership, User
+from policyhub.core.prepared import prepared
 
 LEASE_TIME = timedelta(minutes=15)
 RANKS_KEPT = 1500
@@ -40,9 +41,11 @@ class Ranked(NamedTuple):
 def take(codebook: Codebook, annotator: User, count: int) -> list[Lease]:
     """Lease the next units, in order. Those already held come first, so a reload uses up nothing."""
     with writing():
-        picker = Picker(Queue.objects.select_for_update().get(pk=codebook.pk), codebook, annotator)
-        expires_at = timezone.now() + LEASE_TIME
-        hand = list(_still_wanted(picker)[:count])
+        picker, now = Picker(_locked_queue(codebook)[0], codebook, annotator), timezone.now()
+        expires_at = now + LEASE_TIME
+        hand = _still_wanted(codebook, annotator, now, picker.has_assignments, bool(picker.assignment))[
+            :count
+        ]
         if due := [lease.pk for lease in hand if lease.expires_at < expires_at - LEASE_TIME / 10]:
             Lease.objects.filter(pk__in=due).update(expires_at=expires_at, lent=False)
         while len(hand) < count and (lease := picker.lease_next(expires_at)):
@@ -50,21 +53,28 @@ def take(codebook: Codebook, annotator: User, count: int) -> list[Lease]:
         return hand
 
 
-def _still_wanted(picker: Picker) -> QuerySet[Lease]:
-    """Units from the open queue are put by while a person has assigned ones."""
+@prepared
+def _locked_queue(codebook: Codebook) -> QuerySet[Queue]:
+    return Queue.objects.select_for_update().filter(pk=codebook)
+
+
+@prepared
+def _still_wanted(
+    codebook: Codebook, annotator: User, now: datetime, has_assignments: bool, has_more: bool
+) -> QuerySet[Lease]:
+    """Units from the open queue are put by while a person has more assigned ones than they hold."""
+    assigned = to_do(codebook, annotator).filter(item=OuterRef("item"))
     wanted = Q(reason=Reason.CHECK, item__is_check=True, item__state=Item.State.FINAL)
-    if picker.has_assignments:
-        wanted |= Q(Exists(picker.to_do.filter(item=OuterRef("item"), round__number=OuterRef("round"))))
-    if not picker.assignment:
-        wanted |= Q(has_room(picker.annotator, "item"), round=ORDINARY_ROUND)
-    in_workbook = Q(lent=True, expires_at__gt=timezone.now())
-    held = leases_of(picker.codebook, picker.annotator).filter(wanted, ~in_workbook, skipped=False)
-    if not picker.has_assignments:
+    if has_assignments:
+        wanted |= Q(Exists(assigned.filter(round__number=OuterRef("round"))))
+    if not has_more:
+        wanted |= Q(has_room(annotator, now, "item"), round=ORDINARY_ROUND)
+    held = leases_of(codebook, annotator).filter(wanted, ~Q(lent=True, expires_at__gt=now), skipped=False)
+    if not has_assignments:
         return held.order_by("pk")
     is_put_by = Q(round=ORDINARY_ROUND) & ~Q(reason=Reason.CHECK)
     # An assigned unit that was held before keeps its old row, so the rows' order is not the text's.
-    place = picker.to_do.filter(item=OuterRef("item")).values("place")[:1]
-    return held.alias(last=is_put_by, place=Subquery(place)).order_by(
+    return held.alias(last=is_put_by, place=Subquery(assigned.values("place")[:1])).order_by(
         "last", F("place").asc(nulls_first=True), "pk"
     )
 

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotation.codebooks.editing import corpus_lock
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Scheme, scheme_of
@@ -12,6 +14,7 @@ from annotation.corpus import metadata
 from annotation.corpus.description import FIELD_NAMES, shown_fields
 from annotation.corpus.models import DOCUMENT_FIELDS, Summary, Unit
 from policyhub.core.models import ACTIVE_STATES, Job, User
+from policyhub.core.prepared import prepared
 
 # Check units, second opinions and re-labellings must look like the sample, so none of these is named.
 NAMED_REASONS = (Reason.RANKING, Reason.SEARCH, Reason.RECALL, Reason.READING, Reason.CALIBRATION)
@@ -57,12 +60,16 @@ def _why(scheme: Scheme, why: dict[str, Any]) -> dict[str, str]:
     return {"kind": why["kind"], "label": "".join(names)}
 
 
-def _texts(codebook: Codebook, item_ids: Sequence[int]) -> dict[int, dict[str, Any]]:
-    rows = Unit.objects.filter(items__in=item_ids).values_list(
+@prepared
+def _units(item_ids: Sequence[int]) -> QuerySet[Unit, tuple]:
+    return Unit.objects.filter(items__in=item_ids).values_list(
         "items", "number", "headings", "text", "is_whole", "document__sketch", *metadata.COLUMNS
     )
+
+
+def _texts(codebook: Codebook, item_ids: Sequence[int]) -> dict[int, dict[str, Any]]:
     texts = {}
-    for item_id, number, headings, text, is_whole, sketch, *columns in rows:
+    for item_id, number, headings, text, is_whole, sketch, *columns in _units(item_ids):
         fields = metadata.merge(columns)
         shown = DOCUMENT_FIELDS if sketch is None else FIELDS_OF_TEXTS  # rows of a table have no sketch
         texts[item_id] = {

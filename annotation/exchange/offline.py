@@ -101,7 +101,7 @@ def _pick(codebook: Codebook, annotator: User, count: int, found: QuerySet[Unit]
     waiting = items.filter(
         has_not_answered(annotator),
         ~Exists(apart),
-        has_room(annotator),
+        has_room(annotator, timezone.now()),
         codebook=codebook,
         vacancies__gt=0,
     )

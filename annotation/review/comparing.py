@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.paths import format_path
@@ -46,7 +45,7 @@ class Comparison(NamedTuple):
 
 def comparisons(item: Item, scheme: Scheme, final: Choice) -> list[Comparison]:
     """For each dimension with answers: each person's latest, by the labels that any of them chose."""
-    answers = finals.given_answers(finals.SHOWN & Q(item=item))[item.pk]
+    answers = finals.given_answers([item.pk])[item.pk]
     people = User.objects.in_bulk([answer.author_id for answer in answers])
     found = []
     for tree in scheme.trees:

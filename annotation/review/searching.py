@@ -15,9 +15,10 @@ from annotation.codebooks.lookup import units_of
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Tree, scheme_of
 from annotation.coding.models import FinalAnswer, Item
-from annotation.corpus import dates, search
+from annotation.corpus import dates, metadata, search
 from annotation.corpus.description import FIELD_NAMES, stored_level
 from annotation.corpus.models import EXCLUDED, Unit, UnitQuerySet
+from policyhub.core.errors import Refusal
 from policyhub.core.models import Project
 
 FIELD_FILTERS = ("1", "2", "3", "4")
@@ -121,6 +122,13 @@ class UnitSearchForm(SearchForm):
             self._labels[f"none:{tree.key}"] = tree, None
             groups.append((tree.dimension.name, [*choices, (f"none:{tree.key}", _("No label applies"))]))
         self.fields["label"].choices = [("", _("Any")), *groups]  # type: ignore[attr-defined]
+
+    def refuse_unknown_fields(self) -> None:
+        """It reads every unit's fields, so ask only to explain why little was found."""
+        known = FIELD_NAMES.keys() | metadata.field_names(units_of(self.project, self.codebook))
+        for field in {self.cleaned_data[f"field{place}"] for place in FIELD_FILTERS} - {"", *known}:
+            message = _("No unit has a field “%(field)s”. There are: %(known)s")
+            raise Refusal(message % {"field": field, "known": ", ".join(sorted(known))})
 
     def units(self, state: str | None = None) -> UnitQuerySet:
         """In the state that was asked for, unless another is given; "" is every unit that counts."""

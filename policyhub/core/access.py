@@ -6,13 +6,14 @@ from functools import wraps
 from typing import Any, Concatenate
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.template.response import TemplateResponse
 
 from policyhub.core import audit
 from policyhub.core.models import Membership, Project, Role, User
+from policyhub.core.prepared import first, prepared
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,20 @@ def projects_of(user: User) -> QuerySet[Project]:
     return projects if user.is_superuser else projects.filter(memberships__user=user)
 
 
+@prepared
+def _named(name: str) -> QuerySet[Project]:
+    return Project.objects.visible().filter(name=name)
+
+
+@prepared
+def _role(project: Project, user: User) -> QuerySet[Membership, int]:
+    return Membership.objects.filter(project=project, user=user).values_list("role", flat=True)
+
+
 def enter(user: User, project_name: str, needs: Role) -> Member:
     """An outsider gets 404, so that names do not leak; a member with too small a role gets 403."""
-    own_role = Membership.objects.filter(project=OuterRef("pk"), user=user).values("role")
-    named = Project.objects.visible().filter(name=project_name.replace("\0", " "))  # PostgreSQL takes no NUL
-    project = named.annotate(role=Subquery(own_role)).first()
-    if project is None or not (role := Role.MANAGER if user.is_superuser else project.role):
+    project = first(_named(project_name.replace("\0", " ")))  # PostgreSQL takes no NUL
+    if project is None or not (role := Role.MANAGER if user.is_superuser else first(_role(project, user))):
         raise Http404
     if role < needs:
         raise PermissionDenied

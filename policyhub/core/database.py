@@ -2,12 +2,15 @@
 
 import json
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection, models, transaction
+
+from policyhub.core.prepared import prepared
 
 T = TypeVar("T")
 
@@ -24,7 +27,13 @@ def writing() -> Iterator[None]:
 def lock(model: type[models.Model], ids: Sequence[int]) -> None:
     """Hold these rows until the transaction ends. On SQLite it holds the whole database already."""
     if connection.features.has_select_for_update:
-        list(model._default_manager.select_for_update().filter(pk__in=ids).order_by("pk").values_list("pk"))
+        _locker(model)(ids)
+
+
+@cache
+def _locker(model: type[models.Model]) -> Callable[[Sequence[int]], object]:
+    rows = model._default_manager.select_for_update().order_by("pk").values_list("pk")
+    return prepared(lambda ids: rows.filter(pk__in=ids))
 
 
 def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:

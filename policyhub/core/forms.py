@@ -5,6 +5,7 @@ from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm
 from django.utils.translation import gettext_lazy as _
 
+from policyhub.core import audit
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Project, Role, User
 
@@ -36,6 +37,14 @@ class ProjectForm(forms.ModelForm):
     class Meta:
         model = Project
         fields = ["title", "name"]
+
+    def validate_unique(self) -> None:
+        """The constraint on names in any case says it in better words."""
+
+    def save_as(self, author: User | None) -> Project:
+        project: Project = self.save()
+        audit.record(project, author, audit.Action.CREATION)
+        return project
 
 
 class MemberForm(forms.Form):

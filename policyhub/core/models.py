@@ -84,6 +84,7 @@ class Event(models.Model):
     """A line of a project's audit log. Rows are only ever added."""
 
     class Action(models.TextChoices):
+        CREATION = "creation", _("Made the project")
         ROLE = "role", _("Gave someone a role")
         REMOVAL = "removal", _("Removed a member")
         PASSWORD = "password", _("Made a link to reset a password")
@@ -109,7 +110,7 @@ class Event(models.Model):
         CANCELLING = "cancelling", _("Cancelled a job")
         RETRY = "retry", _("Tried a job again")
         TITLE = "title", _("Changed the project's title")
-        ARCHIVE = "archive", _("Archived the project")
+        ARCHIVE = "archive", _("Asked for an archive")
         DELETION = "deletion", _("Asked to delete the project")
         OPENING = "opening", _("Opened the project from an archive")
 

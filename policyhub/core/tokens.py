@@ -20,6 +20,8 @@ def issue(user: User, name: str) -> str:
     """Returns the secret, which is stored nowhere."""
     if user.tokens.count() >= MAX_TOKENS:
         raise Refusal(_("You can have at most %d tokens. Revoke one first.") % MAX_TOKENS)
+    if user.tokens.filter(name=name).exists():
+        raise Refusal(_("The name “%s” is taken.") % name)
     secret = PREFIX + secrets.token_hex(24)
     user.tokens.create(name=name, digest=_digest(secret), ending=secret[-4:])
     return secret

@@ -107,10 +107,10 @@ def archive(project: str, out: Path) -> None:
     click.echo(f"The project is archived in {out}.")
 
 
-def open_archive(file: Path, name: str, by_username: bool) -> None:
+def open_archive(file: Path, name: str, with_team: bool) -> None:
     from policyhub.site.safekeeping import jobs
 
-    click.echo(run_with_progress(jobs.request_opening(file, file.name, name, by_username, None, send=False)))
+    click.echo(run_with_progress(jobs.request_opening(file, file.name, name, with_team, None, send=False)))
 
 
 def set_password(username: str, password: str) -> None:

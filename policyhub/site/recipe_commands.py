@@ -164,6 +164,8 @@ def experiment(
 def terms(project: Project, add: Sequence[str], remove: Sequence[str], as_json: bool) -> None:
     if add or remove:
         vocabulary.change_terms(project, listed("\n".join(add)), listed("\n".join(remove)))
+        changes = [*(f"+{each}" for each in add), *(f"−{each}" for each in remove)]
+        audit.record(project, None, audit.Action.MODEL_SETTINGS, *changes)
     else:
         run_with_progress(jobs.request_mining(project, send=False))
     stored = vocabulary.vocabulary_of(project)

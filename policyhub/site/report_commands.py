@@ -22,6 +22,7 @@ from analytics.models import SavedGrouping, SavedReport, ThemeRun
 from analytics.pages.groupings import GroupingForm
 from annotation.codebooks.lookup import find_codebook, require_codebook
 from annotation.corpus.text import fold
+from policyhub.core import audit
 from policyhub.core.downloads import FORMATS, table_chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
@@ -62,6 +63,7 @@ def report(
         job = jobs.request_report(chosen, None, project.title, language, grey, send=False)
         run_with_progress(job)
         shutil.copyfile(SavedReport.objects.get(job=job).path(format), out)
+        audit.record(project, None, audit.Action.DOWNLOAD, project.title, out.name)
         return finish(as_json, f"The report is saved, and written to {out}.")
 
     is_read = format in CHARTS or not (as_json or as_csv or out or table)
@@ -125,4 +127,5 @@ def save_grouping(
         raise Refusal(" ".join(str(problem) for problems in form.errors.values() for problem in problems))
     if problem := unmatched(frame, form.save()):
         click.echo(problem, err=True)
+    audit.record(project, None, audit.Action.GROUPING, name, saved.lines)
     click.echo(f"“{name}” is saved. Give it to --by or --then.")

@@ -102,11 +102,11 @@ def archive(project: str, out: Path) -> None:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--name", type=NAME, default="", help="Its short name here, if not the one that it had.")
 @click.option(
-    "--same-usernames", is_flag=True, help="Accounts here with its people's usernames are those people."
+    "--with-team", is_flag=True, help="Its people are the accounts of the same usernames, made if need be."
 )
-def open_archive(file: Path, name: str, same_usernames: bool) -> None:
+def open_archive(file: Path, name: str, with_team: bool) -> None:
     """Add a project from its archive."""
-    commands().open_archive(file, name, same_usernames)
+    commands().open_archive(file, name, with_team)
 
 
 @cli.command()

@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
+    "rest_framework",
     "policyhub.core",
     "annotation.corpus",
     "annotation.codebooks",

@@ -49,6 +49,7 @@ urlpatterns = [
     path(reference.PREFIX, include(api_urls)),
     path("api/v1/schema/", reference.download, name="api-schema"),
     path("api/v1/<path:rest>", reference.unknown, name="api-unknown"),
+    path(reference.PREFIX, reference.unknown, name="api-root"),
     path("api/docs/", reference.page, name="api-docs"),
     path("", views.home, name="home"),
     path("new-project/", views.new_project, name="new-project"),

@@ -35,10 +35,10 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def new_project(request: HttpRequest) -> HttpResponse:
-    administrator(request)
+    user = administrator(request)
     form = ProjectForm(request.POST or None)
     if form.is_valid():
-        return redirect("project", form.save().name)
+        return redirect("project", form.save_as(user).name)
     return render(request, "site/new_project.html", {"form": form})
 
 

@@ -44,6 +44,7 @@ class Migration(migrations.Migration):
                     "action",
                     models.CharField(
                         choices=[
+                            ("creation", "Made the project"),
                             ("role", "Gave someone a role"),
                             ("removal", "Removed a member"),
                             ("password", "Made a link to reset a password"),
@@ -69,7 +70,7 @@ class Migration(migrations.Migration):
                             ("cancelling", "Cancelled a job"),
                             ("retry", "Tried a job again"),
                             ("title", "Changed the project's title"),
-                            ("archive", "Archived the project"),
+                            ("archive", "Asked for an archive"),
                             ("deletion", "Asked to delete the project"),
                             ("opening", "Opened the project from an archive"),
                         ],

@@ -58,7 +58,8 @@ class ChangePassword(auth_views.PasswordChangeView):
     success_url = reverse_lazy("home")
 
     def form_valid(self, form: Any) -> HttpResponse:
-        messages.success(self.request, _("Your password is changed."))
+        accounts.after_reset(form.user)
+        messages.success(self.request, _("Your password is changed, and any API tokens are revoked."))
         return super().form_valid(form)
 
 

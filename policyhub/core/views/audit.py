@@ -11,6 +11,7 @@ from policyhub.core.downloads import Rows, table_download
 from policyhub.core.models import Event, Project, Role, User
 
 PAGE_SIZE = 50
+SERVER = "server"
 
 
 class EventForm(forms.Form):
@@ -24,12 +25,15 @@ class EventForm(forms.Form):
         self._events = project.events.select_related("author").order_by("-pk")
         authors = User.objects.filter(pk__in=project.events.values("author")).order_by("username")
         names = [(each.pk, each.display_name) for each in authors]
-        self.fields["author"].choices = [("", _("Anyone")), *names]  # type: ignore[attr-defined]
+        self.fields["author"].choices = [("", _("Anyone")), (SERVER, _("On the server")), *names]  # type: ignore[attr-defined]
 
     def events(self) -> QuerySet[Event]:
         if not self.is_valid():
             return self._events.none()
-        return self._events.filter(**{name: value for name, value in self.cleaned_data.items() if value})
+        asked = {
+            name: None if value == SERVER else value for name, value in self.cleaned_data.items() if value
+        }
+        return self._events.filter(**asked)
 
 
 @project_view(Role.MANAGER)

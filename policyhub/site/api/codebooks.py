@@ -27,6 +27,8 @@ class NewLabel(Shape):
         child=serializers.CharField(), required=False, max_length=drafts.MAX_EXAMPLES
     )
     exclusive = serializers.BooleanField(required=False, help_text="It must stand alone.")
+    id = serializers.IntegerField(required=False, help_text="Ignored, so that a reply can be sent back.")
+    is_choosable = serializers.BooleanField(required=False, help_text="Likewise.")
 
 
 class Label(NewLabel):
@@ -130,8 +132,8 @@ def get_codebook(call: Call, codebook_id: int) -> Any:
 def update_codebook(call: Call, codebook_id: int) -> Any:
     """Add dimensions and labels, or describe them
 
-    Nothing is removed. After a new label, answered units are asked again. Merging, splitting, moving and
-    retiring are done on the codebook's page, which shows their effect first."""
+    Nothing is removed, not even by an empty value. After a new label, answered units are asked again.
+    Merging, splitting, moving and retiring are done on its page, which shows their effect first."""
     codebook = _codebook(call, codebook_id)
     editing.update_from_sheet(codebook, call.user, _sheet(call.body["dimensions"]))
     return _shown(codebook)

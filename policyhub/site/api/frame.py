@@ -7,7 +7,9 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.forms import BaseForm
 from django.http.response import HttpResponseBase
+from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.types import OpenApiTypes
@@ -61,6 +63,9 @@ class Shape(serializers.Serializer):
         if isinstance(data, Mapping) and (unknown := data.keys() - self.fields.keys()):
             said = _("Unknown here. There are: %s") % (", ".join(self.fields) or "–")
             raise exceptions.ValidationError({name[:100]: [said] for name in sorted(unknown)[:10]})
+        for name, values in data.lists() if isinstance(data, MultiValueDict) else ():
+            if len(values) > 1 and not isinstance(self.fields[name], serializers.ListField):
+                raise exceptions.ValidationError({name: [_("Give it once.")]})
         return super().to_internal_value(data)
 
 
@@ -129,6 +134,14 @@ class Call:
 
 def one_of(field: str, names: list[str]) -> exceptions.ValidationError:
     return exceptions.ValidationError({field: [_("Name one of these: %s") % ", ".join(names)]})
+
+
+def check(form: BaseForm, rename: Callable[[str], str]) -> None:
+    """For a page's form, whose fields the API may call otherwise."""
+    if not form.is_valid():
+        raise exceptions.ValidationError(
+            {rename(name): list(map(str, said)) for name, said in form.errors.items()}
+        )
 
 
 Handler = Callable[..., Any]

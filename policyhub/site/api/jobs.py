@@ -3,9 +3,11 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from policyhub.core import models
+from policyhub.core.errors import Refusal
 from policyhub.core.jobs import presence
 from policyhub.core.models import Role
 from policyhub.core.views.jobs import cancel_as, retry_as
@@ -60,5 +62,7 @@ def cancel_job(call: Call, job_id: int) -> Any:
 @operation(Role.MANAGER, reply=Job)
 def retry_job(call: Call, job_id: int) -> Any:
     """Try a failed or cancelled job again"""
-    retry_as(call.member, _job(call, job_id))
+    if not (job := _job(call, job_id)).can_retry:
+        raise Refusal(_("Only a job that failed or was cancelled on this server can be tried again."))
+    retry_as(call.member, job)
     return _job(call, job_id)

@@ -48,6 +48,8 @@ def as_given(scheme: Scheme, choice: Choice) -> Labels:
 
 def chosen(scheme: Scheme, labels: Mapping[str, list[str]], revision: int, field: str = "labels") -> Choice:
     """A label may also be given by its code, a former name, or its last name where that is clear."""
+    if revision > scheme.revision:
+        raise exceptions.ValidationError({"revision": [_("The codebook's is %d.") % scheme.revision]})
     choice: Choice = {}
     for dimension, written in labels.items():
         if (tree := scheme.find(dimension)) is None or tree.key in choice:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from rest_framework import exceptions, serializers
+from rest_framework import serializers
 
 from annotation.codebooks.paths import format_path
 from annotation.codebooks.scheme import scheme_of
@@ -16,7 +16,7 @@ from modeling.recipes import jobs
 from modeling.recipes.form import ABOUT, RecipeForm, default_recipe
 from policyhub.core.audit import Action
 from policyhub.core.models import Role
-from policyhub.site.api.frame import FILE, Call, InCodebook, Paged, Shape, one_of, operation, page_of
+from policyhub.site.api.frame import FILE, Call, InCodebook, Paged, Shape, check, one_of, operation, page_of
 from policyhub.site.api.jobs import Job
 
 MAX_TEXTS = 1000
@@ -47,6 +47,10 @@ class Version(Shape):
     is_live = serializers.BooleanField()
     is_pinned = serializers.BooleanField()
     is_restorable = serializers.BooleanField(help_text="Its files are still kept.")
+    unanswered = serializers.ListField(
+        child=serializers.CharField(),
+        help_text="Dimensions that had no answers. There it guesses from the labels' names.",
+    )
     scores = Score(many=True)
 
 
@@ -99,6 +103,7 @@ def _shown(call: Call, stored: list[ModelVersion]) -> list[dict[str, Any]]:
         | {
             "is_live": version.pk == loop.live_id,
             "is_pinned": version.pk == loop.live_id and loop.is_pinned,
+            "unanswered": [names[pk] for pk in version.data.get("unanswered", [])],
             "scores": [each | {"dimension": names[each["dimension"]]} for each in version.scores],
         }
         for version in stored
@@ -135,11 +140,7 @@ def train_model(call: Call) -> Any:
         job = triggers.train_afresh(codebook)
     else:
         form = RecipeForm(RecipeForm.values_of(usual) | settings, codebook, usual, call.user.is_superuser)
-        if not form.is_valid():
-            errors: Any = {
-                each.replace("__all__", "recipe"): list(said) for each, said in form.errors.items()
-            }
-            raise exceptions.ValidationError(errors)
+        check(form, lambda field: field.replace("__all__", "recipe"))
         job = jobs.request_run(codebook, form.recipe, seed)
     call.member.log(Action.TRAINING, codebook.name, name or "")
     return job

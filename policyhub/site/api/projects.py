@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from rest_framework import exceptions, serializers
+from rest_framework import serializers
 
 from annotation.codebooks.lookup import units_of
 from policyhub.core import accounts, models
 from policyhub.core.access import Member, administrator, projects_of
 from policyhub.core.forms import ProjectForm
 from policyhub.core.models import Role
-from policyhub.site.api.frame import Call, Paged, Shape, operation, page_of
+from policyhub.site.api.frame import Call, Paged, Shape, check, operation, page_of
 
 ROLES = {role.name.lower(): role for role in Role}
 
@@ -55,10 +55,8 @@ def create_project(call: Call) -> Any:
 
     For administrators."""
     administrator(call.request)
-    if not (form := ProjectForm(call.body)).is_valid():
-        errors = {name.replace("__all__", "name"): list(said) for name, said in form.errors.items()}
-        raise exceptions.ValidationError(errors)  # type: ignore[arg-type]
-    return form.save()
+    check(form := ProjectForm(call.body), lambda name: name.replace("__all__", "name"))
+    return form.save_as(call.user)
 
 
 @operation(Role.ANNOTATOR, reply=ProjectDetail)

@@ -39,7 +39,7 @@ def download(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 @csrf_exempt
-def unknown(request: HttpRequest, rest: str) -> HttpResponse:
+def unknown(request: HttpRequest, rest: str = "") -> HttpResponse:
     return problem(404, _("The API has no such address. Each ends in /, and all are listed at /api/docs/."))
 
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
-from django.http import Http404, QueryDict
+from django.http import QueryDict
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 
@@ -15,7 +15,7 @@ from analytics.pages.themes import MAX_THEMES
 from annotation.codebooks.scheme import scheme_of
 from policyhub.core.models import Role
 from policyhub.site.api import labels
-from policyhub.site.api.frame import FILE, Call, InCodebook, Paged, Shape, operation, page_of
+from policyhub.site.api.frame import FILE, Call, InCodebook, Paged, Shape, one_of, operation, page_of
 from policyhub.site.api.jobs import Job
 from policyhub.site.api.units import Filters
 
@@ -61,7 +61,8 @@ class ReportQuery(Narrowed):
     table = _name("One of `tables`, in place of the main one.")
 
 
-class ThemeQuery(Narrowed):
+class ThemeSearch(Narrowed):
+    vars()["codebook"] = None
     vars()["label"] = _name("Find the themes of its units.")
     themes = serializers.IntegerField(
         required=False, min_value=2, max_value=MAX_THEMES, help_text="How many."
@@ -137,16 +138,17 @@ def get_report(call: Call, analysis: str) -> Any:
     It is shares, crosstab, heat, network, priorities or corpus. The reply is all that
     `policyhub report --json` prints."""
     if analysis not in DIRECT:
-        raise Http404
+        raise one_of("analysis", DIRECT)
     asking = _asking(call, analysis, call.codebook_if_any if analysis == "corpus" else call.codebook)
     table = call.query.pop("table", None)
     return _report(asking, _query(call, asking), table)
 
 
-@operation(Role.REVIEWER, query=ThemeQuery, reply=Job, status=202)
+@operation(Role.REVIEWER, query=InCodebook, body=ThemeSearch, reply=Job, status=202)
 def find_themes(call: Call) -> Any:
     """Find themes"""
-    count, apart = call.query.pop("themes", None), call.query.pop("apart")
+    count, apart = call.body.pop("themes", None), call.body.pop("apart")
+    call.query |= call.body
     query = _query(call, _asking(call, "themes", call.codebook))
     return jobs.request_themes(call.codebook, query.urlencode(), count, apart)
 
@@ -155,7 +157,9 @@ def find_themes(call: Call) -> Any:
 def get_themes(call: Call, job_id: int) -> Any:
     """Get the themes that a job has found"""
     run = get_object_or_404(
-        models.ThemeRun.objects.defer("result"), codebook__project=call.project, job=job_id
+        models.ThemeRun.objects.defer("result"),
+        codebook__project=call.project,
+        job=get_object_or_404(call.project.jobs, pk=job_id),
     )
     return _report(_asking(call, "themes", run.codebook), QueryDict(f"run={run.pk}"), call.query.get("table"))
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from annotation.agreement.independent import History
@@ -15,6 +16,7 @@ from annotation.coding import finals, models, queue
 from annotation.coding.models import ORDINARY_ROUND, Item, Reason
 from annotation.review import conflicts, decisions, doubts
 from annotation.review.sealing import is_sealed
+from policyhub.core.errors import Refusal
 from policyhub.core.models import Role
 from policyhub.site.api import labels
 from policyhub.site.api.frame import Call, InCodebook, Paged, Shape, one_of, operation, page_of
@@ -121,6 +123,12 @@ def _judgement(scheme: Scheme, given: models.Judgement, author: Any) -> dict[str
     return vars(given) | names | {"author": author and author.display_name}
 
 
+def _unsealed(call: Call, unit_id: int) -> Item:
+    if is_sealed(item := item_of(call, unit_id), call.user):
+        raise Refusal(_("This unit's answers are sealed for you. Label it first, or unseal it."))
+    return item
+
+
 def _history(call: Call, item: Item) -> dict[str, Any]:
     seen_at, scheme = timezone.now(), scheme_of(call.codebook)
     [unit] = described(call.codebook, [item.unit_id])
@@ -160,7 +168,7 @@ def decide_unit(call: Call, unit_id: int) -> Any:
     """Decide a unit
 
     Your labels become the final answer, and its flags are closed."""
-    item = item_of(call, unit_id)
+    item = _unsealed(call, unit_id)
     choice = labels.chosen(scheme_of(call.codebook), call.body.pop("labels"), call.body["revision"])
     decisions.decide(item, call.user, choice, **call.body)
     return _history(call, item_of(call, unit_id))
@@ -169,7 +177,7 @@ def decide_unit(call: Call, unit_id: int) -> Any:
 @operation(Role.REVIEWER, query=InCodebook, body=Reply, reply=UnitHistory)
 def close_flags(call: Call, unit_id: int) -> Any:
     """Reply to a unit's flags, without deciding it"""
-    decisions.reply(item := item_of(call, unit_id), call.user, **call.body)
+    decisions.reply(item := _unsealed(call, unit_id), call.user, **call.body)
     return _history(call, item)
 
 

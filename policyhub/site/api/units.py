@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import QueryDict
+from django.utils.translation import gettext as _
 from rest_framework import exceptions, serializers
 
 from annotation.codebooks.models import Codebook
@@ -16,7 +17,7 @@ from modeling.models import live_version
 from policyhub.core.downloads import FORMATS
 from policyhub.core.models import Role
 from policyhub.site.api import labels
-from policyhub.site.api.frame import FILE, Call, InCodebook, Paged, Shape, operation, page_of
+from policyhub.site.api.frame import FILE, Call, InCodebook, Paged, Shape, check, operation, page_of
 
 STATES = Item.State.values[:3]
 IN_FORM = {"words": "q", "from": "first", "to": "last", "state": "state"}
@@ -29,11 +30,12 @@ class Filters(InCodebook):
 
 
 class Search(Filters):
+    key = serializers.CharField(required=False, trim_whitespace=False, help_text="The `id` of your table.")
     where = serializers.ListField(
         child=serializers.RegexField(r"^[^=]+=", max_length=400),
         required=False,
         max_length=len(FIELD_FILTERS),
-        help_text="Metadata, each as FIELD=VALUE.",
+        help_text='Each as FIELD=PART, or FIELD="WHOLE VALUE". For a year, use `from` and `to`.',
     )
     vars()["label"] = serializers.CharField(required=False, help_text="A final label, or a parent of one.")
     dimension = serializers.CharField(required=False, help_text="That label's, where there are several.")
@@ -81,18 +83,24 @@ class Document(Shape):
 def searched(call: Call) -> QuerySet[models.Unit]:
     asked, query = call.query, QueryDict(mutable=True)
     query.update({IN_FORM[name]: asked[name] for name in IN_FORM if name in asked})
-    for place, pair in zip(FIELD_FILTERS, asked.get("where", []), strict=False):
-        query[f"field{place}"], query[f"value{place}"] = pair.split("=", 1)
+    where = [pair.split("=", 1) for pair in asked.get("where", [])]
+    for place, (field, value) in zip(FIELD_FILTERS, where, strict=False):
+        query[f"field{place}"], query[f"value{place}"] = field, value
     if "label" in asked:
         scheme = scheme_of(call.codebook)
         dimension = labels.tree_of(scheme, asked.get("dimension")).dimension.name
         [[label_id]] = labels.chosen(scheme, {dimension: [asked["label"]]}, scheme.revision, "label").values()
         query["label"] = str(label_id)
-    if not (form := UnitSearchForm(call.project, call.codebook_if_any, query)).is_valid():
-        names = {theirs: ours for ours, theirs in IN_FORM.items()}
-        errors: Any = {names.get(name, "where"): list(said) for name, said in form.errors.items()}
-        raise exceptions.ValidationError(errors)
-    return form.units()
+    elif "dimension" in asked:
+        raise exceptions.ValidationError({"dimension": [_("It goes with `label`.")]})
+    names = {theirs: ours for ours, theirs in IN_FORM.items()}
+    check(
+        form := UnitSearchForm(call.project, call.codebook_if_any, query), lambda it: names.get(it, "where")
+    )
+    units = form.units().filter(project=call.project, key=asked["key"]) if "key" in asked else form.units()
+    if where and not units.exists():
+        form.refuse_unknown_fields()
+    return units
 
 
 def described(codebook: Codebook | None, unit_ids: list[int]) -> list[dict[str, Any]]:

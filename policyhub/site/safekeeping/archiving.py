@@ -56,11 +56,7 @@ def write_archive(project: Project, target: Path, progress: Listener) -> dict[st
             if model._meta.label not in writer.tables:
                 writer.add_table(model, [], report(0))
         progress(0.9, _("Packing the files"))
-        accounts = {
-            each.pk: {"username": each.username, "proof": proof_of(each)}
-            for each in people
-            if not is_placeholder(each)
-        }
+        accounts = {each.pk: {"proof": proof_of(each)} for each in people if not is_placeholder(each)}
         writer.finish(Path(held), migrations, project=project.name, accounts=accounts)
     return {label: table["rows"] for label, table in writer.tables.items()}
 

@@ -97,10 +97,10 @@ class Writer:
         self.tables[model._meta.label] = {"columns": columns_of(model), "rows": count}
 
     def finish(self, held: Path, migrations: list[tuple[str, str]], **more: Any) -> None:
-        for path in sorted(filter(Path.is_file, held.rglob("*"))):
+        for path in (paths := sorted(filter(Path.is_file, held.rglob("*")))):
             self._archive.write(path, f"files/{path.relative_to(held).as_posix()}")
         manifest = {"format": FORMAT, "migrations": list(dict(migrations).items()), "tables": self.tables}
-        self._archive.writestr(MANIFEST, json.dumps(manifest | more))
+        self._archive.writestr(MANIFEST, json.dumps(manifest | more | {"files": len(paths)}))
 
 
 @contextmanager
@@ -126,6 +126,8 @@ def read_manifest(archive: zipfile.ZipFile) -> Manifest:
     known = MigrationLoader(connection).graph.nodes
     if manifest["format"] > FORMAT or not all(each in known for each in manifest["migrations"]):
         raise Refusal(_("A later release of PolicyHub made this file. Upgrade first."))
+    if len(list(stored_files(archive))) < manifest.get("files", 0):
+        raise ValueError("files are missing")
     return manifest
 
 

@@ -11,8 +11,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotation.codebooks.editing import corpus_lock
-from annotation.coding.models import Answer, Decision, Flag
+from annotation.coding.models import Answer, Assignment, Decision, Flag
 from policyhub.core import audit
+from policyhub.core.database import writing
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
 from policyhub.core.jobs import lifecycle
@@ -65,51 +66,66 @@ def keep_upload(stream: BinaryIO) -> Path:
 
 
 def request_opening(
-    source: Path, called: str, name: str, by_username: bool, author: User | None, send: bool = True
+    source: Path, file_name: str, name: str, with_team: bool, author: User | None, send: bool = True
 ) -> Job:
     """With no `name`, the project keeps its own."""
-    stored = opening.manifest_of(source, called)["project"]
+    stored = opening.manifest_of(source, file_name)["project"]
     opening.check_name(name := name or str(stored))
     return lifecycle.enqueue(
         open_project,
         None,
-        title=_("Open %(file)s as “%(name)s”") % {"file": called, "name": name},
+        title=_("Open %(file)s as “%(name)s”") % {"file": file_name, "name": name},
         lock=LOCK,
         queue="gpu",
         send=send,
         source=str(source.resolve()),
-        called=called,
+        file_name=file_name,
         name=name,
-        by_username=by_username,
+        with_team=with_team,
         author_id=author and author.pk,
     )
 
 
 def open_project(
-    run: Run, source: str, called: str, name: str, by_username: bool, author_id: int | None
+    run: Run, source: str, file_name: str, name: str, with_team: bool, author_id: int | None
 ) -> str:
     removal.clear_leftovers(lambda done: run.progress(0, _("Clearing up")))
     if not (path := Path(source)).is_file():
-        raise Refusal(_("%s is no longer there. Give it again.") % called)
+        raise Refusal(_("%s is no longer there. Give it again.") % file_name)
     author = User.objects.get(pk=author_id) if author_id else None
-    project = opening.open_archive(path, called, name, by_username, author, run.progress)
+    project = opening.open_archive(path, file_name, name, with_team, author, run.progress)
     if path.parent == settings.HOME / "downloads" and path.suffix == ".upload":
         path.unlink()
-    return _("The project “%s” is open.") % project.name
+    people = list(belongings.people_of(project))
+    members = ", ".join(project.memberships.order_by("pk").values_list("user__username", flat=True))
+    outsiders = ", ".join(each.display_name for each in people if not each.is_active)
+    said = [_("The project “%s” is open.") % project.name, _("Members: %s.") % (members or "–")]
+    if outsiders:
+        said.append(_("Coders who cannot sign in: %s.") % outsiders)
+    if Assignment.objects.filter(codebook__project=project, done=False, annotator__is_active=False).exists():
+        said.append(_("Some have unfinished rounds, which you can close under “Work plan”."))
+    return " ".join(said)
 
 
 def request_deletion(project: Project, author: User, typed_name: str) -> Job:
     if typed_name != project.name:
         raise Refusal(_("That is not the project's short name. Nothing was deleted."))
-    audit.record(project, author, audit.Action.DELETION)
-    return lifecycle.enqueue(
-        delete_project,
-        None,
-        title=_("Archive and delete “%s”") % project.name,
-        lock=LOCK,
-        queue="gpu",
-        project_id=project.pk,
-    )
+    with writing():
+        audit.record(project, author, audit.Action.DELETION)
+        Project.objects.filter(pk=project.pk).update(state=Project.State.CLOSED)
+        _stop_jobs(project)  # a long one would hold the queue
+        title = _("Archive and delete “%s”") % project.name
+        return lifecycle.enqueue(
+            delete_project, None, title=title, lock=LOCK, queue="gpu", project_id=project.pk
+        )
+
+
+def _stop_jobs(project: Project) -> bool:
+    """Returns whether any has not ended. An import or a queue update is let finish."""
+    for job in (active := list(project.jobs.filter(state__in=ACTIVE_STATES))):
+        if job.lock != corpus_lock(project) or job.queue == "gpu":
+            lifecycle.cancel(job)
+    return bool(active)
 
 
 def delete_project(run: Run, project_id: int) -> str:
@@ -129,11 +145,7 @@ def delete_project(run: Run, project_id: int) -> str:
 
 
 def _archive_for_good(run: Run, project: Project) -> None:
-    # An import or a queue update is let finish. Whatever else runs can be asked for again.
-    while active := list(project.jobs.filter(state__in=ACTIVE_STATES)):
-        for job in active:
-            if job.lock != corpus_lock(project) or job.queue == run.job.queue:
-                lifecycle.cancel(job)
+    while _stop_jobs(project):
         run.progress(0, _("Waiting for another job"))
         time.sleep(0.2)
     target = settings.HOME / "archives" / f"{project.name}-{timezone.now():%Y%m%d-%H%M%S}.zip"
@@ -149,7 +161,7 @@ def _archive_for_good(run: Run, project: Project) -> None:
 
 
 def reopen_abandoned() -> None:
-    """The scheduler's round: a project whose deletion died before its archive was made is back."""
+    """The scheduler's round, for a deletion that was cancelled, or died, before its archive was made."""
     closed = Project.objects.filter(state=Project.State.CLOSED)
     if closed.exists() and not Job.objects.filter(lock=LOCK, state__in=ACTIVE_STATES).exists():
         closed.update(state=Project.State.OPEN)

@@ -19,50 +19,53 @@ from django.utils.translation import gettext as _
 from annotation.coding import items
 from annotation.exchange.coders import IMPORTED, placeholder
 from policyhub.core import audit
-from policyhub.core.accounts import member_removed
 from policyhub.core.database import chunks, update_rows, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Listener
-from policyhub.core.models import ACTIVE_STATES, Job, Membership, Project, User
+from policyhub.core.models import ACTIVE_STATES, Job, Project, User
 from policyhub.site.safekeeping import belongings, container, removal
 from policyhub.site.safekeeping.archiving import proof_of
 from policyhub.site.safekeeping.container import Manifest, Model, Row
 from policyhub.site.safekeeping.renumbering import RULES, UNIT, Block, Ids
 
 # A job is kept as a record. Nothing that a file names is ever run.
-FIXED = {"core.Job": {"task": "", "lock": "", "arguments": {}, "cancel_requested": False}}
+AS_RECORDS = {"core.Job": {"task": "", "lock": "", "arguments": {}, "cancel_requested": False}}
 
 
-def manifest_of(source: Path, called: str) -> Manifest:
+def _damaged(file_name: str) -> Refusal:
+    return Refusal(_("%s is not a project's archive, or is not whole.") % file_name)
+
+
+def manifest_of(source: Path, file_name: str) -> Manifest:
     try:
         with zipfile.ZipFile(source) as archive:
             manifest = container.read_manifest(archive)
     except container.DAMAGED as error:
-        raise Refusal(_("%s is not a project's archive, or is not whole.") % called) from error
+        raise _damaged(file_name) from error
     if "project" not in manifest:
-        raise Refusal(_("%s is the backup of a whole site. Use “policyhub restore” for it.") % called)
+        raise Refusal(_("%s is the backup of a whole site. Use “policyhub restore” for it.") % file_name)
     return manifest
 
 
 def check_readable(source: Path) -> None:
     with zipfile.ZipFile(source) as archive:
         if archive.testzip():
-            raise Refusal(_("%s is not a project's archive, or is not whole.") % source.name)
+            raise _damaged(source.name)
 
 
 def check_name(name: str) -> None:
     try:
-        Project(name=name, title=name).full_clean()
+        Project(name=name, title=name).full_clean(validate_unique=False)
     except ValidationError as error:
         facts = {"name": name, "cause": " ".join(error.messages)}
         raise Refusal(_("“%(name)s”: %(cause)s Give the project another short name.") % facts) from error
 
 
 def open_archive(
-    source: Path, called: str, name: str, by_username: bool, author: User | None, progress: Listener
+    source: Path, file_name: str, name: str, with_team: bool, author: User | None, progress: Listener
 ) -> Project:
-    """With `by_username`, an account here stands for whoever had its username there."""
-    manifest = manifest_of(source, called)
+    """`with_team`: its people are the accounts here that have their usernames, which are made if need be."""
+    manifest = manifest_of(source, file_name)
     check_name(name)
     project = Project.objects.create(name=f"~{uuid.uuid4().hex}", state=Project.State.PARTIAL)
     try:
@@ -71,18 +74,23 @@ def open_archive(
                 progress(0, _("Upgrading the archive"))
                 source = _upgraded(source, manifest["project"], Path(held))
             with zipfile.ZipFile(source) as archive:
-                (opening := _Opening(archive, project, progress)).write(manifest["accounts"], by_username)
+                (opening := _Opening(archive, project, progress)).write(manifest["accounts"], with_team)
         with writing():
             check_name(name)
-            _let_go(project, opening.was_busy)
-            Project.objects.filter(pk=project.pk).update(name=name, state=Project.State.OPEN)
-            audit.record(project, author, audit.Action.OPENING, called)
+            project.refresh_from_db()
+            _settle_team(project, opening.invited, author)
+            for codebook in project.codebooks.visible() if opening.had_active_jobs else ():
+                items.request_queue_update(codebook)
+            if Project.objects.visible().filter(title=project.title).exists():
+                project.title = f"{project.title[:140]} ({name})"
+            project.name, project.state = name, Project.State.OPEN
+            project.save()
+            audit.record(project, author, audit.Action.OPENING, file_name)
     except BaseException as error:
         removal.remove(project, lambda done: None)
         if isinstance(error, (*container.DAMAGED, AttributeError, OverflowError, ValidationError)):
-            raise Refusal(_("%s is not a project's archive, or is not whole.") % called) from error
+            raise _damaged(file_name) from error
         raise
-    project.refresh_from_db()
     return project
 
 
@@ -106,23 +114,31 @@ def _upgraded(source: Path, name: str, held: Path) -> Path:
             capture_output=True,
         )
         if ended.returncode:
-            raise ValueError(ended.stderr)
+            cause = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise Refusal(_("The archive is of an earlier release, and could not be upgraded: %s") % cause)
     return target
 
 
-def _let_go(project: Project, was_busy: bool) -> None:
-    """Nothing may wait for a person who cannot sign in, or for a job that will not run."""
-    for membership in list(project.memberships.filter(user__is_active=False)):
-        member_removed.send(Membership, membership=membership)
-        membership.delete()
-    for codebook in project.codebooks.visible() if was_busy else ():
-        items.request_queue_update(codebook)
+def _settle_team(project: Project, invited: dict[int, str], inviter: User | None) -> None:
+    """Assignments and double coding stay as they were: dropping them would make half-done answers final."""
+    for pk, username in invited.items():
+        stand_in = User.objects.get(pk=pk)
+        stand_in.username, stand_in.first_name, stand_in.is_active = username, "", True
+        stand_in.invited_by = inviter
+        stand_in.set_unusable_password()
+        stand_in.full_clean()
+        stand_in.save()
+    project.memberships.filter(user__is_active=False).delete()
+    # An old copy must not let in whoever has since been removed from the project itself.
+    if original := Project.objects.visible().filter(created_at=project.created_at).order_by("pk").first():
+        removed = original.events.filter(action=audit.Action.REMOVAL).values("about")
+        project.memberships.filter(user__username__in=removed).exclude(
+            user__memberships__project=original
+        ).delete()
 
 
-def _account(known: dict[str, str] | None, by_username: bool) -> User | None:
-    """On the site that made the archive, people are always themselves."""
-    user = known and User.objects.filter(username__iexact=known["username"], is_active=True).first()
-    return user if known and user and (by_username or proof_of(user) == known["proof"]) else None
+def _account(username: str) -> User | None:
+    return User.objects.filter(username__iexact=username, is_active=True).first()
 
 
 class _Opening:
@@ -130,15 +146,16 @@ class _Opening:
         self._archive, self._project, self._progress = archive, project, progress
         self._manifest = container.read_manifest(archive)
         self._ids: Ids = {}
-        self.was_busy = False
+        self.had_active_jobs = False
+        self.invited: dict[int, str] = {}  # usernames, for stand-ins that become accounts once all is written
         self._total, self._done = sum(each["rows"] for each in self._manifest["tables"].values()), 0
 
-    def write(self, accounts: dict[str, dict[str, str]], by_username: bool) -> None:
+    def write(self, accounts: dict[str, dict[str, str]], with_team: bool) -> None:
         [stored], project = self._records(Project), self._project
         kept = {name: stored[name] for name in ("title", "is_sample", "created_at")}
         Project.objects.filter(pk=project.pk).update(**kept)
         self._ids["core.Project"] = {stored["id"]: project.pk}
-        self._ids["core.User"] = self._people(accounts, by_username)
+        self._ids["core.User"] = self._people(accounts, with_team)
         self._progress(0, _("Reading the archive"))
         tables = [model for model in belongings.tables() if model is not Project]
         for model in tables:
@@ -150,15 +167,20 @@ class _Opening:
         self._progress(0.95, _("Unpacking the files"))
         self._write_files()
 
-    def _people(self, accounts: dict[str, dict[str, str]], by_username: bool) -> dict[int, int]:
-        names = {each["id"]: each["first_name"] for each in self._records(User)}
-        found = {pk: user for pk in names if (user := _account(accounts.get(str(pk)), by_username))}
+    def _people(self, accounts: dict[str, dict[str, str]], with_team: bool) -> dict[int, int]:
+        """On the site that made the archive, people are always themselves."""
+        names, ids = {each["id"]: each["first_name"] for each in self._records(User)}, {}
+        for pk, name in names.items():
+            known, user = accounts.get(str(pk)), _account(name)
+            if user and (with_team or (known and known["proof"] == proof_of(user))):
+                ids[pk] = user.pk
         # A coder's name was marked only to keep it apart from a member's.
-        unmarked = {names[pk] + IMPORTED: names[pk] for pk in found}
-        return {
-            pk: (found.get(pk) or placeholder(self._project, unmarked.get(name, name))).pk
-            for pk, name in names.items()
-        }
+        unmarked = {names[pk] + IMPORTED: names[pk] for pk in ids}
+        for pk in (pk for pk in list(names) if pk not in ids):
+            ids[pk] = placeholder(self._project, unmarked.get(names[pk], names[pk])).pk
+            if with_team and str(pk) in accounts:
+                self.invited[ids[pk]] = names[pk]
+        return ids
 
     def _columns(self, model: Model) -> list[str]:
         return list(self._manifest["tables"][model._meta.label]["columns"])
@@ -185,13 +207,13 @@ class _Opening:
                 place = columns.index(name)
                 for row in rows:
                     row[place] = row[place] and rule(ids, row[place])
-            for row in rows if own_links or label in FIXED else ():
+            for row in rows if own_links or label in AS_RECORDS else ():
                 if any((own := {name: row[columns.index(name)] for name in own_links}).values()):
                     later[row[columns.index("id")]] = own
-                for name, value in (dict.fromkeys(own_links) | FIXED.get(label, {})).items():
+                for name, value in (dict.fromkeys(own_links) | AS_RECORDS.get(label, {})).items():
                     row[columns.index(name)] = value
                 if model is Job and row[state := columns.index("state")] in ACTIVE_STATES:
-                    row[state], self.was_busy = Job.State.CANCELLED.value, True
+                    row[state], self.had_active_jobs = Job.State.CANCELLED.value, True
 
         for rows in chunks(self._rows(model), items.BATCH_SIZE):
             renumber(rows)

@@ -43,12 +43,12 @@ class OpenForm(forms.Form):
         required=False,
         help_text=gettext_lazy("If empty, the project keeps the one that it had."),
     )
-    by_username = forms.BooleanField(
-        label=gettext_lazy("Accounts here with the same usernames are the same people"),
+    with_team = forms.BooleanField(
+        label=gettext_lazy("Its team goes on working here"),
         required=False,
         help_text=gettext_lazy(
-            "They get their answers and roles. Otherwise, people from another server become coders who "
-            "cannot sign in."
+            "An account here with the same username is taken for the same person, and the others are "
+            "invited. Otherwise, people from another server become coders who cannot sign in."
         ),
     )
 
@@ -120,7 +120,7 @@ def one_archive(request: HttpRequest, name: str) -> HttpResponseBase:
     if "download" in request.GET:
         return _attachment(path, name)
     form = OpenForm(request.POST if "open" in request.POST else None)
-    del form.fields["file"], form.fields["by_username"]
+    del form.fields["file"], form.fields["with_team"]
     if form.is_valid():
         with refusals_shown_in(form):
             jobs.request_opening(path, name, form.cleaned_data["name"], False, user)

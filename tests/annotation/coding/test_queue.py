@@ -1,3 +1,4 @@
+import re
 import threading
 import uuid
 from collections import Counter
@@ -122,7 +123,7 @@ def test_a_save_in_reading_order_looks_up_its_assignments_by_item(client, codebo
     reply = save_and_next(client, codebook, None)
     with CaptureQueriesContext(connection) as queries:
         save_and_next(client, codebook, reply)
-    asked = [query["sql"] for query in queries if "coding_assignment" in query["sql"]]
+    asked = [query["sql"] for query in queries if re.match("SELECT .*coding_assignment", query["sql"])]
     plans = [str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()) for sql in asked]
     assert sum("INDEX to_do" in plan for plan in plans) == 2  # whether there is any, and the first
 

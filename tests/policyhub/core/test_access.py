@@ -63,7 +63,7 @@ ADMIN_ROUTES = {
     "archive": ["a.zip"],
     "archive-job": [1],
 }
-OPEN_ROUTES = {"sign-in", "setup", "join", "language", "health", "api-schema", "api-unknown"}
+OPEN_ROUTES = {"sign-in", "setup", "join", "language", "health", "api-schema", "api-unknown", "api-root"}
 VERSION = {"recipe": "quick", "seed": 0, "revision": 1, "trained_on": 0, "label_ids": [], "scores": []}
 THEMES = {"asked": {"query": ""}, "found": 0, "used": 0, "labelled": 0, "model": None, "too_small": 0}
 SCRIPT = "<script>alert(1)</script>"

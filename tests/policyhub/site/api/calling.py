@@ -10,7 +10,8 @@ class Caller:
 
     def __init__(self, user, project="health"):
         self.client = Client(
-            enforce_csrf_checks=True, headers={"Authorization": f"Bearer {tokens.issue(user, 'test')}"}
+            enforce_csrf_checks=True,
+            headers={"Authorization": f"Bearer {tokens.issue(user, str(user.tokens.count()))}"},
         )
         self.base = f"/api/v1/projects/{project}/"
 

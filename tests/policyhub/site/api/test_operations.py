@@ -87,7 +87,13 @@ def test_from_an_empty_site_to_an_answer(cast):
     assert (unit["key"], unit["text"], unit["labels"]) == ("007", "=1+1", {"topic": ["供给 > 资金", "需求"]})
     assert ann.post("next/")["why_none"] == "done"
     assert [each["name"] for each in ann.every("/api/v1/projects/")] == ["health", "新"]
-    assert [each["action"] for each in admin.every("events/")] == ["role", "codebook", "codebook", "import"]
+    assert [each["action"] for each in admin.every("events/")] == [
+        "role",
+        "codebook",
+        "codebook",
+        "import",
+        "creation",
+    ]
 
 
 def test_an_answer_is_stored_once_and_only_for_a_unit_that_was_served(project, cast):
@@ -109,6 +115,7 @@ def test_an_answer_is_stored_once_and_only_for_a_unit_that_was_served(project, c
     )
 
     first, second = (unit["id"] for unit in ann.post("next/", {"count": 5})["units"])
+    assert "another unit" in ann.post(f"units/{first}/answer/", body, 400)["detail"]
     ann.post(f"units/{first}/skip/", status=204)
     assert [unit["id"] for unit in ann.post("next/", {"count": 5})["units"]] == [second]
     ann.post("restore-skipped/", status=204)
@@ -157,6 +164,7 @@ def test_a_conflict_is_reviewed_and_answers_stay_sealed_until_then(project, cast
     )
     other = project.units.exclude(pk=unit_id).get().pk
     assert reviewer.get(f"units/{other}/")["answers"] == []
+    assert "sealed" in reviewer.post(f"units/{other}/decide/", decision, 400)["detail"]
     assert reviewer.post(f"units/{other}/unseal/")["answers"][0]["author"] == "ann"
 
 
@@ -182,6 +190,7 @@ def test_units_and_exports_agree_under_a_search(project, manager):
     load_sentences(project, 30, 30)
     train(project)
     assert manager.get("export/units/", probabilities=True) == export_bytes(project, probabilities=True)
+    assert [unit["key"] for unit in manager.every("units/", key="s7")] == ["s7"]
     search = {"label": "供给", "where": "region=北"}
     lines = map(json.loads, manager.get("export/units/", format="jsonl", **search).splitlines())
     listed = [
@@ -243,7 +252,7 @@ def test_reports_are_those_of_the_pages(project, manager):
     assert "takes no `tau`" in manager.get("reports/shares/", 400, tau=1)["detail"]
     assert all(manager.get(f"reports/{name}/")["rows"] for name in ("heat", "corpus"))
 
-    themes = manager.post("themes/", status=202, themes=2)
+    themes = manager.post("themes/", {"themes": 2}, 202)
     manager.post("saved-reports/", {"title": "报告"}, 202)
     run_waiting_jobs()
     assert manager.get(f"themes/{themes['id']}/")["rows"]
@@ -265,6 +274,10 @@ def test_with_several_codebooks_one_must_be_named(project, cast, manager):
         ("GET", "units/?word=x", None, 400, "invalid"),
         ("GET", "units/?cursor=cD14", None, 400, "invalid"),
         ("GET", "units/?from=never", None, 400, "invalid"),
+        ("GET", "units/?words=a&words=b", None, 400, "invalid"),
+        ("GET", "units/?where=year=2024", None, 400, "refused"),
+        ("GET", f"themes/{10**30}/", None, 404, "not_found"),
+        ("GET", "/api/v1/", None, 404, "not_found"),
         ("GET", "units", None, 404, "not_found"),
         ("GET", "/api/v1/projects/a%00b/", None, 404, "not_found"),
         ("GET", f"jobs/{10**30}/", None, 404, "not_found"),
@@ -283,6 +296,11 @@ def test_every_error_has_one_form(manager, method, address, body, status, code):
         code,
         ["code", "detail", "fields"],
     )
+
+
+def test_errors_come_in_chinese_if_asked(manager):
+    reply = manager.client.get(f"{manager.base}units/?limit=x", headers={"Accept-Language": "zh-CN"})
+    assert "整数" in reply.json()["detail"]
 
 
 def test_so_has_a_fault_of_the_program(manager, monkeypatch):

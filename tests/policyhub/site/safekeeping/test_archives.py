@@ -8,9 +8,11 @@ from django.db import models
 from django.db.migrations.loader import MigrationLoader
 
 from annotation.codebooks.scheme import scheme_of
-from annotation.coding import queue
-from annotation.coding.models import Answer, Assignment
+from annotation.coding import queue, rounds
+from annotation.coding.models import Answer, Item
 from annotation.harvest.models import Address
+from policyhub.core import accounts
+from policyhub.core.access import Member
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import run_here
 from policyhub.core.models import Job, Membership, Project, Role, Token, User
@@ -42,13 +44,18 @@ def archive(project, folder):
     return path
 
 
-def opened(path, name="copy", by_username=False):
-    run_here(jobs.request_opening(path, path.name, name, by_username, None, send=False))
+def opened(path, name="copy", with_team=False):
+    run_here(jobs.request_opening(path, path.name, name, with_team, None, send=False))
     return Project.objects.get(name=name)
 
 
 def counts(project):
     return {model._meta.label: belongings.rows_of(project, model).count() for model in belongings.tables()}
+
+
+def standings(project):
+    items = Item.objects.filter(codebook__project=project).order_by("pk")
+    return list(items.values_list("state", "answers_wanted", "vacancies", "reserved"))
 
 
 def everything():
@@ -117,7 +124,8 @@ def test_a_whole_project_comes_back_as_it_was_and_goes_without_a_trace(project, 
 
 
 def test_elsewhere_its_people_cannot_sign_in_and_keep_their_answers(project, cast, settings, tmp_path):
-    whole_project.fill(project, cast)
+    codebook = whole_project.fill(project, cast)
+    rounds.change_plan(codebook, per_unit=2, double_percent=0, majority=False, also_labelled=True)
     before, path = portrait(project, cast.admin), archive(project, tmp_path)
     with zipfile.ZipFile(path) as stored:
         content = b"".join(map(stored.read, stored.namelist()))
@@ -131,14 +139,18 @@ def test_elsewhere_its_people_cannot_sign_in_and_keep_their_answers(project, cas
     names = "admin,ann,ann (imported),bo,manager,reviewer,王"
     assert ",".join(sorted(each.display_name for each in people)) == names
     assert not people.filter(is_active=True).exists() and not copy.memberships.exists()
-    assert not Assignment.objects.filter(codebook__project=copy, done=False).exists()
+    assert standings(copy) == standings(project)
     after = portrait(copy, cast.admin)
     assert [after[name] for name in ("answers", "export")] == [before[name] for name in ("answers", "export")]
     assert after["agreement/"] == before["agreement/"]
     load(copy, plain_units(1, "later"))  # which clears away coders who have no answer
 
-    same = opened(path, "same", by_username=True)
+    User.objects.filter(pk=cast.bo.pk).update(username="someone-else")
+    same = opened(path, "same", with_team=True)
     assert same.memberships.get(user=cast.reviewer).role == Role.REVIEWER
+    invited = same.memberships.get(user__username="bo").user
+    assert invited != cast.bo and accounts.invitation_path(cast.admin, invited)
+    assert Answer.objects.filter(annotator=invited).exists()
     theirs = Answer.objects.filter(annotator=cast.ann)
     assert (
         theirs.filter(item__codebook__project=same).count()
@@ -174,6 +186,7 @@ def _pointing_elsewhere(members):
         (_pointing_elsewhere, "not whole"),
         (lambda members: members.update({"files/models/../../escaped": b"x"}), "not whole"),
         (lambda members: members.update({"tables/corpus.Unit.jsonl": b"[1,"}), "not whole"),
+        (lambda members: [members.pop(name) for name in list(members) if "files/" in name], "not whole"),
         (lambda members: members.pop(container.MANIFEST), "not whole"),
         (lambda members: members[container.MANIFEST].update(format=2), "later release"),
         (lambda members: members[container.MANIFEST].pop("project"), "whole site"),
@@ -185,6 +198,12 @@ def test_a_bad_archive_is_refused_and_leaves_nothing(small, tmp_path, change, ca
     with pytest.raises(Refusal, match=cause):
         opened(path)
     assert everything() == before
+
+
+def test_an_old_archive_lets_no_removed_member_back_in(small, cast, tmp_path):
+    path = archive(small, tmp_path)
+    accounts.remove_member(Member(cast.manager, small, Role.MANAGER), small.memberships.get(user=cast.bo))
+    assert {each.user for each in opened(path).memberships.all()} == {cast.ann, cast.reviewer, cast.manager}
 
 
 def test_a_job_from_an_archive_cannot_be_run(small, tmp_path, client, cast):
