@@ -6,7 +6,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PACKAGING := pyproject.toml constraints.txt $(wildcard policyhub/locale/*/LC_MESSAGES/*.po)
 
-.PHONY: run test test-installs test-postgresql lint bench messages
+.PHONY: run test test-installs test-postgresql lint bench bench-peers messages
 
 run: .venv/installed-$(EXTRAS)
 	$(BIN)/policyhub serve $(ARGS)
@@ -42,6 +42,10 @@ bench: .venv/dev-$(EXTRAS)
 	$(BIN)/python -m benchmarks.recipes
 	$(BIN)/python -m benchmarks.coverage
 	$(BIN)/python -m benchmarks.reports --million
+
+# Installs Label Studio, doccano and Potato into .peers, which takes 2 GB.
+bench-peers: .venv/dev-$(EXTRAS)
+	$(BIN)/python -m benchmarks.peers --million $(ARGS)
 
 # Collects the interface's strings for translation. It needs GNU gettext.
 messages: .venv/dev-$(EXTRAS)

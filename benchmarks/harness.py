@@ -62,15 +62,16 @@ def disk_sync_time(folder: Path) -> float:
 class Client:
     """One kept-alive connection, as a browser has."""
 
-    def __init__(self, url: str, origin: str = "") -> None:
+    def __init__(self, url: str, origin: str = "", csrf_cookie: str = "policyhub_csrf") -> None:
+        self._csrf_cookie = csrf_cookie
         self._origin = {"Origin": origin} if origin else {}
-        self.connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=300)
+        self.connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=3000)
         self.cookies: dict[str, str] = {}
 
     def request(self, path: str, body: bytes | None = None, content_type: str = "") -> bytes:
         headers = {
             "Cookie": "; ".join(map("=".join, self.cookies.items())),
-            "X-CSRFToken": self.cookies.get("policyhub_csrf", ""),
+            "X-CSRFToken": self.cookies.get(self._csrf_cookie, ""),
             "Content-Type": content_type,
             **self._origin,
         }
@@ -94,10 +95,10 @@ class Client:
         self.request(urlsplit(link).path)
         self.form(urlsplit(link).path, username="admin", password1=PASSWORD, password2=PASSWORD)
 
-    def upload(self, path: str, file: Path) -> None:
-        head = f'--cut\r\nContent-Disposition: form-data; name="files"; filename="{file.name}"\r\n\r\n'
+    def upload(self, path: str, file: Path, field: str = "files") -> bytes:
+        head = f'--cut\r\nContent-Disposition: form-data; name="{field}"; filename="{file.name}"\r\n\r\n'
         body = head.encode() + file.read_bytes() + b"\r\n--cut--\r\n"
-        self.request(path, body, "multipart/form-data; boundary=cut")
+        return self.request(path, body, "multipart/form-data; boundary=cut")
 
 
 class Annotator:
@@ -130,6 +131,16 @@ class Annotator:
         return saved
 
 
+def invited(manager: Client, url: str, name: str) -> Client:
+    manager.form("/projects/p/team/", username=name, role="1")
+    [link] = set(re.findall(r"/join/[\w-]+/[\w-]+/", manager.request("/projects/p/team/").decode()))
+    client = Client(url)
+    client.request(link)
+    client.request(form := client.location)
+    client.form(form, new_password1=PASSWORD, new_password2=PASSWORD)
+    return client
+
+
 def wait_for_jobs(client: Client, meanwhile=lambda: time.sleep(0.05), limit: float = 900) -> None:
     deadline = time.monotonic() + limit
     while b"hx-trigger" in client.request("/projects/p/jobs/"):
@@ -144,11 +155,13 @@ def stop_retraining(client: Client, project: str = "p") -> None:
     )
 
 
-def import_by_page(client: Client, table: Path) -> None:
+def import_by_page(client: Client, table: Path) -> str:
+    """Returns the page of its progress."""
     client.upload("/projects/p/imports/", table)
     preview = client.location
     client.request(preview)
     client.form(preview, start="")
+    return preview
 
 
 def print_table(results: dict[str, dict[str, float]]) -> None:
@@ -156,10 +169,12 @@ def print_table(results: dict[str, dict[str, float]]) -> None:
     small, large = results.values()
     print(f"| | {' | '.join(results)} | Ratio |\n|---|---|---|---|")
     for name in small:
-        print(f"| {name} | {_shown(small[name])} | {_shown(large[name])} | {large[name] / small[name]:.1f} |")
+        print(f"| {name} | {shown(small[name])} | {shown(large[name])} | {large[name] / small[name]:.1f} |")
 
 
-def _shown(value: float) -> str:
+def shown(value: float | str) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, int):
-        return f"{value / 2**20:.0f} MB"
+        return f"{value / 2**20:.{2 if value < 2**23 else 0}f} MB"
     return f"{value:.1f} s" if value >= 1 else f"{value * 1000:.{1 if value < 0.1 else 0}f} ms"

@@ -6,7 +6,6 @@ python -m benchmarks.load [sqlite] [postgresql] [--annotators 32] [--units 10000
 """
 
 import argparse
-import re
 import statistics
 import sys
 import tempfile
@@ -22,25 +21,15 @@ from benchmarks.harness import (
     Client,
     disk_sync_time,
     import_by_page,
+    invited,
     real_passages,
     wait_for_jobs,
     write_table,
 )
 from tests.policyhub.site.working import move, stored_keys
-from tests.running import PASSWORD
 from tests.stacks import running
 
 LONGEST = 600  # seconds of labelling
-
-
-def invited(manager: Client, url: str, name: str) -> Client:
-    manager.form("/projects/p/team/", username=name, role="1")
-    [link] = set(re.findall(r"/join/[\w-]+/[\w-]+/", manager.request("/projects/p/team/").decode()))
-    client = Client(url)
-    client.request(link)
-    client.request(form := client.location)
-    client.form(form, new_password1=PASSWORD, new_password2=PASSWORD)
-    return client
 
 
 def measure(kind: str, folder: Path, passages: list[str], people: int, rows: int) -> dict[str, object]:

@@ -89,6 +89,9 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    quiet.append(
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    )  # loopback alone
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=quiet)
 
