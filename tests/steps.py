@@ -8,6 +8,7 @@ import pytest
 from django.db import connection
 
 from analytics.exports import Wanted, export_rows
+from annotation.agreement.independent import History
 from annotation.codebooks import editing
 from annotation.codebooks.lookup import find_codebook, units_of
 from annotation.codebooks.paths import parse_outline
@@ -85,6 +86,10 @@ def answer_next(codebook, user, *names):
     lease = take_next(codebook, user)
     submit(codebook, user, lease.item_id, choice(codebook, *names))
     return lease
+
+
+def first_answers(codebook, tree):
+    return [first for first in History(codebook).firsts(tree) if first.is_blind]
 
 
 def sample_counts(codebook):

@@ -7,7 +7,6 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from analytics.exports import Wanted, export_rows
 from analytics.pages.forms import WorkbookForm
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
@@ -37,8 +36,8 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
         try:
             if codebook and "answers" in wanted:
                 return answers_download(member, codebook, units, format)
-            columns = Wanted("main_label" in wanted, "probabilities" in wanted)
-            return units_download(member, codebook, units, format, columns)
+            columns = {name: name in wanted for name in ("main_label", "probabilities")}
+            return units_download(member, codebook, units, format, **columns)
         except Refusal as refusal:
             messages.error(request, str(refusal))
 
@@ -67,9 +66,11 @@ def export(request: HttpRequest, member: Member) -> HttpResponseBase:
 
 
 def units_download(
-    member: Member, codebook: Codebook | None, units: QuerySet[Unit], format: str, wanted: Wanted
+    member: Member, codebook: Codebook | None, units: QuerySet[Unit], format: str, **columns: bool
 ) -> HttpResponseBase:
-    rows = export_rows(member.project, codebook, wanted, units=units)
+    from analytics.exports import Wanted, export_rows  # with NumPy
+
+    rows = export_rows(member.project, codebook, Wanted(**columns), units=units)
     member.log(Action.DOWNLOAD, _("Units"), codebook.name if codebook else "", format)
     return table_download(member.project.name, format, rows)
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from annotation.agreement.independent import comparable, first_answers
-from annotation.codebooks.models import Codebook
+from annotation.agreement.independent import First, comparable
 from annotation.codebooks.scheme import Tree
 
 if TYPE_CHECKING:
@@ -23,9 +22,9 @@ def ratings_of(answers: Iterable[tuple[int, int, "Labels"]]) -> "Ratings":
     return Ratings.of(answers)
 
 
-def with_others(codebook: Codebook, tree: Tree) -> dict[int, Figure]:
+def with_others(tree: Tree, firsts: Sequence[First]) -> dict[int, Figure]:
     """By user id, for those who share a unit with somebody."""
-    ratings = ratings_of(first[:3] for first in comparable(tree, first_answers(codebook, tree)))
+    ratings = ratings_of(first[:3] for first in comparable(tree, [each for each in firsts if each.is_blind]))
     return {each[0]: Figure(*each[1:]) for each in ratings.against_others()}
 
 

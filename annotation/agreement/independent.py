@@ -13,7 +13,7 @@ from django.db.models.functions import Cast
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Meaning, Tree
 from annotation.coding.finals import SHOWN
-from annotation.coding.models import ORDINARY_ROUND, TESTS, Answer, Decision, Item, Reason
+from annotation.coding.models import ORDINARY_ROUND, TESTS, Answer, Decision, Reason, of_counted_items
 
 DEPENDENT = {*TESTS, Reason.SEEN}
 
@@ -46,9 +46,7 @@ class History:
             item=OuterRef("item"),
             created_at__lt=OuterRef("created_at"),
         )
-        answers = Answer.objects.filter(
-            SHOWN, ~Exists(known), item__in=Item.objects.of(self.codebook)
-        ).annotate(
+        answers = Answer.objects.filter(SHOWN, ~Exists(known), of_counted_items(self.codebook)).annotate(
             choice=Cast("labels", TextField()),  # most repeat, and are parsed once
             given_at=Case(When(batch=None, then="created_at")),
             blind=Q(suggested__isnull=True),
@@ -82,11 +80,6 @@ class History:
             elif first.unjudged - meaning.unjudged and (blind or first.suggested):
                 found[key] = _completed(tree, first, meaning)
         return _of_round(list(found.values()), round_number)
-
-
-def first_answers(codebook: Codebook, tree: Tree) -> list[First]:
-    """Those that count for the headline figure."""
-    return [first for first in History(codebook).firsts(tree) if first.is_blind]
 
 
 def _of_round(firsts: list[First], number: int | None) -> list[First]:

@@ -34,6 +34,7 @@ from policyhub.core.models import Project
 T = TypeVar("T")
 
 BATCH_SIZE = 500
+LARGER_WHEN_ALONE = 10  # each commit rewrites much of the indexes on random keys
 AT_ONCE = 2000  # items that a request settles itself
 PAUSE_SECONDS = 0.03  # longer than SQLite's sleep between the first tries of a waiting writer
 
@@ -53,16 +54,19 @@ def in_batches(
     run: Run, values: Sequence[T], message: str, span: tuple[float, float], size: int = BATCH_SIZE
 ) -> Iterator[list[T]]:
     """Cut long writing into batches, with progress, and pauses in which annotators' saves get through."""
-    for index, chunk in enumerate(chunks(values, size)):
-        run.progress(span[0] + (span[1] - span[0]) * index * size / len(values), message)
-        if index:
-            make_way()
-        yield chunk
+    done = 0
+    while done < len(values):
+        run.progress(span[0] + (span[1] - span[0]) * done / len(values), message)
+        step = size if make_way(bool(done)) else size * LARGER_WHEN_ALONE
+        yield list(values[done : done + step])
+        done += step
 
 
-def make_way() -> None:
-    if Lease.objects.filter(expires_at__gt=timezone.now()).exists():
+def make_way(pause: bool = True) -> bool:
+    """Returns whether someone is labelling."""
+    if (is_shared := Lease.objects.filter(expires_at__gt=timezone.now()).exists()) and pause:
         time.sleep(PAUSE_SECONDS)
+    return is_shared
 
 
 def write_draw(run: Run, codebook: Codebook, batch: Import, span: tuple[float, float]) -> Draw:

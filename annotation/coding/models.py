@@ -52,6 +52,13 @@ class ItemQuerySet(models.QuerySet["Item"]):
         )
 
 
+def of_counted_items(codebook: Codebook) -> models.Q:
+    """For rows that hang on an item. `item__in` would first list every item, however few have such a row."""
+    return models.Q(item__codebook=codebook, item__draw__ready=True) & ~models.Q(
+        item__state=Item.State.RETIRED
+    )
+
+
 FIRST = 0  # the `sending` of an item that is begun or recalled, which goes before any search
 HAS_FREE_PLACE = models.Q(vacancies__gt=models.F("reserved"))
 

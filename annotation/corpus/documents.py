@@ -91,7 +91,7 @@ class DocumentWriter:
                 retired = bool(row["aside"]) or not draft.counted
                 row.update(document_id=draft.id, position=self._position, retired=retired)
             all_rows += rows
-        for chunk in chunks(all_rows, 500):
+        for chunk in chunks(all_rows, max(500, len(units))):
             with writing():
                 insert_units(chunk, **shared)
 

@@ -17,14 +17,22 @@ from annotation.corpus.models import STANDARD_FIELDS, Unit
 Rows = TypeVar("Rows", bound=QuerySet[Any])
 
 _SPACE_BESIDE_CHINESE = re.compile(r" (?:(?=[\u2e80-\u9fff])|(?<=[\u2e80-\u9fff] ))")
+_COMMON_MARKS = [(mark, unicodedata.normalize("NFKC", mark)) for mark in "，；：（）％\u3000"]
 _TERM = re.compile(r'(?P<unwanted>-)?(?:["“](?P<phrase>[^"“”]+)["”]|(?P<word>\S+))')
 _EXACT = re.compile(r'["“](.*)["”]')
 
 
 def searchable(text: str, headings: Iterable[str] = ()) -> str:
     """Without letter case, width, or the spaces and line ends that stray into Chinese."""
-    parts = (" ".join(unicodedata.normalize("NFKC", part).casefold().split()) for part in (*headings, text))
-    return _SPACE_BESIDE_CHINESE.sub("", "\n".join(parts))
+    words = "\n".join([" ".join(_narrow(part).casefold().split()) for part in (*headings, text)])
+    return _SPACE_BESIDE_CHINESE.sub("", words) if " " in words else words
+
+
+def _narrow(text: str) -> str:
+    """NFKC. Once these marks are gone, most Chinese passes its quick check, which is ten times as fast."""
+    for wide, narrow in _COMMON_MARKS:
+        text = text.replace(wide, narrow)
+    return unicodedata.normalize("NFKC", text)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """What reviewers see: every unit with its final answer."""
 
+from array import array
 from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -15,11 +16,12 @@ from django.views.decorators.http import require_POST
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.coding import queue
 from annotation.coding.models import Item
-from annotation.corpus.models import EXCLUDED, Unit
+from annotation.corpus.models import EXCLUDED, Edit, Unit
 from annotation.review.labels import labelling_of
 from annotation.review.searching import UnitSearchForm, excerpt
 from policyhub.core.access import Member, project_view
 from policyhub.core.audit import Action
+from policyhub.core.database import plain_rows
 from policyhub.core.models import Role
 
 PAGE_SIZE = 50
@@ -31,11 +33,12 @@ def unit_list(request: HttpRequest, member: Member) -> HttpResponse:
     form = UnitSearchForm(member.project, codebook, request.GET)
     context: dict[str, Any] = {
         "form": form,
-        "sent": codebook and queue.waiting_from_searches(codebook).count(),
+        "sent": codebook and codebook.queue.sendings and queue.waiting_from_searches(codebook).count(),
     }
     if form.is_valid():
-        state, counts = form.cleaned_data["state"], _counts(form)
-        paginator = Paginator(form.units().in_order().values_list("pk", flat=True), PAGE_SIZE)
+        state = form.cleaned_data["state"]
+        counts, unit_ids = _found(form, state)
+        paginator = Paginator(unit_ids, PAGE_SIZE)
         paginator.count = counts.get(state, 0)
         page = paginator.get_page(request.GET.get("page"))
         units = list(Unit.objects.filter(pk__in=list(page)).select_related("document").in_order())
@@ -52,20 +55,28 @@ def unit_list(request: HttpRequest, member: Member) -> HttpResponse:
     return TemplateResponse(request, "review/units.html", context)
 
 
-def _counts(form: UnitSearchForm) -> dict[str, int]:
-    """The units found, by state; "" is all that count."""
+def _found(form: UnitSearchForm, state: str) -> tuple[dict[str, int], Any]:
+    """The units found in each state, where "" is all that count; and the ids of those in this one."""
+    unit_ids: Any = form.units().in_order().values_list("pk", flat=True)
+    counts = dict.fromkeys(Item.State.values[:3] if form.codebook else (), 0)
     if form.codebook is None:
-        counts = {"": form.units("").count()}
+        counts[""] = form.units("").count()
+    elif form.narrows:  # a search reads every text, so it is done once
+        own = Item.objects.filter(unit=OuterRef("pk"), codebook=form.codebook).values("state")
+        found = array("q")
+        for pk, its_state in plain_rows(form.units("").in_order().values_list("pk", Subquery(own))):
+            if its_state in counts:
+                counts[its_state] += 1
+                if state in ("", its_state):
+                    found.append(pk)
+        counts[""], unit_ids = sum(counts.values()), unit_ids if state == EXCLUDED else found
     else:
-        counts = dict.fromkeys((Item.State.OPEN, Item.State.DISPUTED, Item.State.FINAL), 0)
-        items = Item.objects.of(form.codebook)
-        if form.narrows:
-            items = items.filter(unit__in=form.units("").values("pk"))
-        counts.update(items.values_list("state").annotate(Count("pk")))
+        counts.update(Item.objects.of(form.codebook).values_list("state").annotate(Count("pk")))
         counts[""] = sum(counts.values())
-    if excluded := form.units(EXCLUDED).count():
+    exclusions = Edit.objects.filter(kind=Edit.Kind.EXCLUDE, document__project=form.project)
+    if exclusions.exists() and (excluded := form.units(EXCLUDED).count()):
         counts[EXCLUDED] = excluded
-    return counts
+    return counts, unit_ids
 
 
 @project_view(Role.MANAGER)

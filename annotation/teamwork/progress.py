@@ -7,13 +7,14 @@ from datetime import date, timedelta
 from statistics import fmean, median
 from typing import NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Q, Sum
+from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from annotation.codebooks.models import Codebook
 from annotation.coding import plan
 from annotation.coding.finals import SHOWN
-from annotation.coding.models import Answer, Assignment, Decision, Flag, Item, Queue
+from annotation.coding.items import count_states
+from annotation.coding.models import Answer, Assignment, Decision, Flag, Item, Queue, of_counted_items
 from annotation.exchange.coders import Roster, is_placeholder
 
 ENOUGH_ANSWERS = 20
@@ -35,27 +36,30 @@ class Standing(NamedTuple):
 
 def standing(codebook: Codebook) -> Standing:
     items, queue = Item.objects.of(codebook), Queue.objects.filter(pk=codebook.pk).first() or Queue()
-    touched = Q(Exists(Answer.objects.filter(SHOWN, item=OuterRef("pk")))) | Q(
-        Exists(Decision.objects.filter(SHOWN, item=OuterRef("pk")))
-    )
-    is_open, is_final = Q(state=Item.State.OPEN), Q(state=Item.State.FINAL)
-    counts = items.aggregate(
-        units=Count("pk"),
-        final=Count("pk", filter=is_final),
-        disputed=Count("pk", filter=Q(state=Item.State.DISPUTED)),
-        begun=Count("pk", filter=is_open & touched),
-        untouched=Count("pk", filter=is_open & ~touched),
-        asked_again=Count("pk", filter=is_final & Q(vacancies__gt=0)),
-        unplanned=Count("pk", filter=is_open & Q(answers_wanted=1, vacancies=1) & ~touched),
+    counted, states = of_counted_items(codebook), count_states(codebook)
+    is_open = Q(item__state=Item.State.OPEN)
+    begun = {
+        row
+        for given in (Answer, Decision)
+        for row in given.objects.filter(SHOWN, counted, is_open).values_list(
+            "item", "item__answers_wanted", "item__vacancies"
+        )
+    }
+    counts = items.filter(vacancies__gt=0).aggregate(
+        asked_again=Count("pk", filter=Q(state=Item.State.FINAL)),
+        unplanned=Count("pk", filter=Q(state=Item.State.OPEN, answers_wanted=1, vacancies=1)),
         vacant=Sum("vacancies", default=0),
     )
+    counts["unplanned"] -= sum(wanted == vacancies == 1 for _item, wanted, vacancies in begun)
+    counts |= {"units": states["total"], "final": states["final"], "disputed": states["disputed"]}
+    counts |= {"begun": len(begun), "untouched": states["open"] - len(begun)}
     # How many answers a unit needs is only stored when it is first served.
     further: float = queue.per_unit - 1
     if not further and plan.labellers(codebook).count() > 1:
         further = queue.double_percent / 100
-    again = Assignment.objects.filter(done=False, item__in=items.filter(vacancies=0)).count()
+    again = Assignment.objects.filter(counted, done=False, item__vacancies=0).count()
     needed = counts.pop("vacant") + round(counts.pop("unplanned") * further) + again
-    flags = Flag.objects.filter(closed_at=None, item__in=items).count()
+    flags = Flag.objects.filter(counted, closed_at=None).count()
     return Standing(**counts, open_flags=flags, answers_needed=needed)
 
 
@@ -97,7 +101,7 @@ class Diary:
         self.roster = Roster(codebook.project)
         self.entries: dict[tuple[date, int], Work] = defaultdict(Work)  # by day and user id
         self.units: dict[int, set[int]] = defaultdict(set)  # item ids, by user id
-        answers = Answer.objects.filter(SHOWN, item__in=Item.objects.of(codebook)).order_by("pk")
+        answers = Answer.objects.filter(SHOWN, of_counted_items(codebook)).order_by("pk")
         fields = ("annotator", "item", "round", "created_at", "seconds", "batch")
         zone, seen = timezone.get_current_timezone(), set()
         for person, item_id, number, given_at, seconds, batch_id in answers.values_list(*fields).iterator():

@@ -8,12 +8,12 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from annotation.agreement.comparisons import Figure, compare, with_others
-from annotation.agreement.independent import History
+from annotation.agreement.independent import First, History
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Tree
 from annotation.coding import plan
 from annotation.coding.finals import SHOWN
-from annotation.coding.models import Answer, Decision, FinalAnswer, Item, Reason
+from annotation.coding.models import Answer, Decision, FinalAnswer, Reason, of_counted_items
 from annotation.exchange.coders import is_placeholder
 from annotation.teamwork.progress import Diary, Work
 from policyhub.core.models import User
@@ -42,7 +42,8 @@ class Person(NamedTuple):
 def people(codebook: Codebook, tree: Tree, diary: Diary) -> list[Person]:
     """Everyone who has answered, busiest first, and the annotators who have not begun."""
     work, members = diary.by_person(), set(plan.people(codebook))
-    figures = with_others(codebook, tree), _with_reviewers(codebook, tree), _on_checks(codebook, tree)
+    firsts = History(codebook).firsts(tree)
+    figures = with_others(tree, firsts), _with_reviewers(codebook, tree, firsts), _on_checks(codebook, tree)
     rows = []
     for user in {*map(diary.roster.accounts.__getitem__, work), *plan.labellers(codebook)}:
         status = (
@@ -53,17 +54,17 @@ def people(codebook: Codebook, tree: Tree, diary: Diary) -> list[Person]:
     return sorted(rows, key=lambda person: (-person.units, person.user.username))
 
 
-def _with_reviewers(codebook: Codebook, tree: Tree) -> dict[int, Figure]:
+def _with_reviewers(codebook: Codebook, tree: Tree, firsts: list[First]) -> dict[int, Figure]:
     """Nobody is compared with their own decision."""
     decisions = Decision.objects.filter(item__codebook=codebook, reviewer__isnull=False)
     if not (own := set(decisions.values_list("item", "reviewer"))):
         return {}
-    firsts = (first[:4] for first in History(codebook).firsts(tree) if first[:2] not in own)
-    return _against(tree, firsts, source=FinalAnswer.Source.REVIEWER)
+    said = (first[:4] for first in firsts if first[:2] not in own)
+    return _against(tree, said, source=FinalAnswer.Source.REVIEWER)
 
 
 def _on_checks(codebook: Codebook, tree: Tree) -> dict[int, Figure]:
-    checks = Answer.objects.filter(SHOWN, reason=Reason.CHECK, item__in=Item.objects.of(codebook))
+    checks = Answer.objects.filter(SHOWN, of_counted_items(codebook), reason=Reason.CHECK)
     firsts = {}
     for item_id, person, labels, revision in checks.order_by("-pk").values_list(
         "item", "annotator", "labels", "revision"
@@ -71,7 +72,7 @@ def _on_checks(codebook: Codebook, tree: Tree) -> dict[int, Figure]:
         if tree.key in labels:
             firsts[item_id, person] = tree.read(labels[tree.key], revision, False)
     said = ((*pair, meaning.labels, meaning.unjudged) for pair, meaning in firsts.items() if meaning.stands)
-    return _against(tree, said, item__in=checks.values("item"))
+    return _against(tree, said, item__in=checks.values("item")) if firsts else {}
 
 
 def _against(tree: Tree, answers: Iterable[Said], **which: object) -> dict[int, Figure]:

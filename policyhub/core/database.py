@@ -74,26 +74,30 @@ def insert_rows(model: type[models.Model], rows: Sequence[dict[str, Any]], **sha
     if not rows:
         return []
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
-    varying = [field for field in fields if field.attname in rows[0]]
-    constant = [field for field in fields if field.attname not in rows[0]]
-    template = model(**shared)
-    constants = [field.get_db_prep_save(field.pre_save(template, True), connection) for field in constant]
-    columns = [[row[field.attname] for row in rows] for field in varying]
-    for index, field in enumerate(varying):
-        if isinstance(field, models.JSONField):
-            columns[index] = [_stored(field, value) for value in columns[index]]
+    template, columns = model(**shared), {}
+    for field in fields:
+        if field.attname not in rows[0]:
+            column = [field.get_db_prep_save(field.pre_save(template, True), connection)] * len(rows)
+        elif isinstance(field, models.JSONField):
+            column = [None if (value := row[field.attname]) is None else json.dumps(value) for row in rows]
+        else:
+            column = [row[field.attname] for row in rows]
+        # sqlite3 is slow to bind None and booleans.
+        if isinstance(field, models.BooleanField) and connection.vendor == "sqlite":
+            column = list(map(int, column))
+        if column.count(None) < len(rows):
+            columns[connection.ops.quote_name(str(field.column))] = column
 
-    quote = connection.ops.quote_name
-    names = ", ".join(quote(str(field.column)) for field in varying + constant)
-    marks = f"({', '.join(['%s'] * len(fields))})"
+    start = f"INSERT INTO {connection.ops.quote_name(model._meta.db_table)} ({', '.join(columns)}) VALUES "
+    marks, values = f"({', '.join(['%s'] * len(columns))})", zip(*columns.values(), strict=True)
     ids: list[int] = []
-    with connection.cursor() as cursor:
-        for chunk in chunks(zip(*columns, strict=True), 500):
-            cursor.execute(
-                f"INSERT INTO {quote(model._meta.db_table)} ({names}) "
-                f"VALUES {', '.join([marks] * len(chunk))} RETURNING id",
-                list(chain.from_iterable((*values, *constants) for values in chunk)),
-            )
+    with nullcontext() if connection.in_atomic_block else writing(), connection.cursor() as cursor:
+        if connection.vendor == "sqlite":  # it has one writer, so the ids are consecutive
+            cursor.executemany(start + marks, list(values))
+            (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
+            return list(range(last - len(rows) + 1, last + 1))
+        for chunk in chunks(values, 500):
+            cursor.execute(f"{start}{', '.join([marks] * len(chunk))} RETURNING id", list(chain(*chunk)))
             # Ids rise in the order of insertion, whatever order RETURNING gives them in.
             ids += sorted(row[0] for row in cursor.fetchall())
     return ids

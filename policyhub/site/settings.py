@@ -1,3 +1,4 @@
+import gc
 import ipaddress
 import os
 from datetime import timedelta
@@ -9,6 +10,9 @@ import dj_database_url
 from modeling.learners.names import DEFAULT_ENCODER
 from policyhub.core.errors import Refusal
 from policyhub.site.home import prepare_home, secret_key
+
+# Imports and reports make millions of objects and hardly a cycle, and Python would search them over and over.
+gc.set_threshold(50_000)
 
 PACKAGE = Path(__file__).resolve().parent.parent
 HOME = prepare_home()

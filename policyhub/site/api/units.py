@@ -7,6 +7,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext as _
 from rest_framework import exceptions, serializers
 
+from analytics.pages.export import answers_download, units_download
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Scheme, scheme_of
 from annotation.coding.models import Item
@@ -162,16 +163,11 @@ def export_units(call: Call) -> Any:
     """Download the units as one table
 
     The same table as `policyhub export` writes."""
-    from analytics.exports import Wanted
-    from analytics.pages.export import units_download
-
-    wanted = Wanted(call.query["main_label"], call.query["probabilities"])
-    return units_download(call.member, call.codebook_if_any, searched(call), call.query["format"], wanted)
+    columns = {name: call.query[name] for name in ("main_label", "probabilities")}
+    return units_download(call.member, call.codebook_if_any, searched(call), call.query["format"], **columns)
 
 
 @operation(Role.MANAGER, query=ExportQuery, reply=FILE)
 def export_answers(call: Call) -> Any:
     """Download every annotator's answers as one table"""
-    from analytics.pages.export import answers_download
-
     return answers_download(call.member, call.codebook, searched(call), call.query["format"])

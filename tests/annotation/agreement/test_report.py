@@ -5,13 +5,12 @@ from datetime import UTC, datetime
 import pytest
 
 from annotation.agreement.comparisons import Figure, compare, with_others
-from annotation.agreement.independent import first_answers
 from annotation.agreement.verdicts import verdict_of
 from annotation.codebooks import editing, reshaping
 from annotation.coding.models import Answer, Item, Reason
 from annotation.corpus.models import Import
 from tests.annotation.agreement.coders import give, label_of, load_ratings, report_of, tree_of
-from tests.steps import load, plain_units, table, write_codebook
+from tests.steps import first_answers, load, plain_units, table, write_codebook
 
 
 @pytest.fixture
@@ -159,7 +158,7 @@ def test_each_person_against_the_others(codebook, cast):
     both(codebook, cast, 1, "B", "B")
     give(codebook, cast.reviewer, 1, "C")
     give(codebook, cast.manager, 2, "C")
-    figures = with_others(codebook, tree_of(codebook))
+    figures = with_others(tree_of(codebook), first_answers(codebook, tree_of(codebook)))
     assert figures.keys() == {cast.ann.pk, cast.bo.pk, cast.reviewer.pk}
     assert figures[cast.ann.pk] == pytest.approx((2, 0.75, 1 - 0.25 / 0.8))
     assert figures[cast.reviewer.pk] == pytest.approx((1, 0, -0.5))

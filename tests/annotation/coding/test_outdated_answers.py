@@ -2,14 +2,13 @@
 
 import pytest
 
-from annotation.agreement.independent import first_answers
 from annotation.codebooks import editing, reshaping
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import checks, rounds
 from annotation.coding.hotkeys import hotkeys
 from annotation.coding.models import Item
 from tests.codebooks import label, rule_on, settled, tree_of, waiting
-from tests.steps import answer_next, exported, load, plain_units, write_codebook
+from tests.steps import answer_next, exported, first_answers, load, plain_units, write_codebook
 
 
 @pytest.fixture

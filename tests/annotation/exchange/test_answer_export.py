@@ -7,7 +7,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from annotation.agreement.independent import first_answers
 from annotation.codebooks import reshaping
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import rounds
@@ -25,6 +24,7 @@ from tests.steps import (
     codebook_of,
     export_bytes,
     exported,
+    first_answers,
     load,
     plain_units,
     records,

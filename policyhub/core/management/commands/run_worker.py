@@ -1,3 +1,4 @@
+import os
 import threading
 import time
 import warnings
@@ -27,6 +28,7 @@ class Command(BaseCommand):
 
         # Celery's warning to root would bury the first administrator's link, in advice that does not apply.
         warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+        os.environ["CELERY_SKIP_CHECKS"] = "1"  # Django's checks would load every page, and keep it in memory
         processes.exit_with(parent)
         threading.Thread(target=beat, daemon=True).start()
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
