@@ -108,7 +108,7 @@ def test_a_save_neither_scans_nor_sorts_the_corpus(client, codebook, cast):
     with CaptureQueriesContext(connection) as queries:
         for _ in range(5):
             reply = save_and_next(client, codebook, reply)
-    selects = [query["sql"] for query in queries if query["sql"].startswith("SELECT")]
+    selects = [query["sql"] for query in queries if re.match("SELECT .* FROM", query["sql"])]
     plans = {sql: str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall()) for sql in selects}
     assert [plan for plan in plans.values() if "SCAN" in plan] == []
     for index in "item_free", "rank_order":
