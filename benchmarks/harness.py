@@ -64,7 +64,7 @@ class Client:
 
     def __init__(self, url: str, origin: str = "", csrf_cookie: str = "policyhub_csrf") -> None:
         self._csrf_cookie = csrf_cookie
-        self._origin = {"Origin": origin} if origin else {}
+        self.headers = {"Origin": origin} if origin else {}
         self.connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=3000)
         self.cookies: dict[str, str] = {}
 
@@ -73,7 +73,7 @@ class Client:
             "Cookie": "; ".join(map("=".join, self.cookies.items())),
             "X-CSRFToken": self.cookies.get(self._csrf_cookie, ""),
             "Content-Type": content_type,
-            **self._origin,
+            **self.headers,
         }
         self.connection.request("GET" if body is None else "POST", path, body, headers)
         reply = self.connection.getresponse()

@@ -3,6 +3,8 @@
 python -m benchmarks.speed [SMALL LARGE]
 """
 
+import json
+import re
 import statistics
 import sys
 import tempfile
@@ -13,6 +15,7 @@ from urllib.parse import urlencode
 import psutil
 
 from benchmarks.harness import (
+    LABELS,
     Annotator,
     Client,
     disk_sync_time,
@@ -25,11 +28,22 @@ from benchmarks.harness import (
     wait_for_jobs,
     write_table,
 )
-from tests.running import chromium, policyhub, serving
+from tests.running import chromium, policyhub, serving, until
 
 LABELLED = 0.08
 SAVES = 300
-PAGES = ["", "label/", "units/", "documents/", "jobs/"]
+PAGES = [
+    "",
+    "label/",
+    "units/",
+    "documents/",
+    "codebook/",
+    "imports/",
+    "model/",
+    "export/",
+    "audit/",
+    "jobs/",
+]
 SEARCHES = {
     "a word": {"q": "补贴"},
     "words, dates and a field": {"q": "企业 -处罚", "first": 2010, "field1": "region", "value1": "R1"},
@@ -71,16 +85,43 @@ def key_to_next_text(client: Client, url: str) -> float:
         return statistics.median(page.evaluate(KEY_TO_NEXT_TEXT) for _ in range(40))
 
 
+def through_the_api(client: Client, url: str) -> dict[str, float]:
+    page = client.request("/tokens/", b"name=bench", "application/x-www-form-urlencoded").decode()
+    program, base = Client(url), "/api/v1/projects/p/"
+    program.headers["Authorization"] = "Bearer " + re.search(r"policyhub_\w{48}", page)[0]
+
+    def answer() -> None:
+        hand = program.call(f"{base}next/")
+        body = {"labels": {"labels": LABELS[:1]}, "revision": hand["revision"]}
+        program.request(
+            f"{base}units/{hand['units'][0]['id']}/answer/", json.dumps(body).encode(), "application/json"
+        )
+
+    def predict() -> None:
+        asked = program.call(f"{base}predictions/", texts=["设立专项资金。"] * 100)
+        until(lambda: json.loads(program.request(f"{base}predictions/{asked['id']}/"))["results"])
+
+    return {
+        "API: next unit, and its answer": median_time(answer, repeats=50),
+        "API: a page of 1,000 units": median_time(program.request, f"{base}units/?limit=1000"),
+        "API: predict 100 new texts": timed(predict),
+    }
+
+
 def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
     home = folder / "home"
     table = write_table(folder / "table.csv", passages, rows, LABELLED)
     seconds = {
         "Disk sync": disk_sync_time(folder),
+        "Command: `--help`": median_time(policyhub, home, "--help"),
         "Command: `import`": timed(policyhub, home, "import", "p", table),
         "Command: the same `import` again": timed(policyhub, home, "import", "p", table),
         "Command: `train`": timed(policyhub, home, "train", "p"),
         "Command: `export`": timed(policyhub, home, "export", "p", "--out", folder / "out.csv"),
     }
+    for name, *arguments in ("archive", "p", "--out", "p.zip"), ("open", "p.zip"):
+        site_folder = home if name == "archive" else folder / "other"
+        seconds[f"Command: `{name}`"] = timed(policyhub, site_folder, name, *arguments)
     start = time.perf_counter()
     with serving(home) as site:
         client = Client(site.url)
@@ -91,8 +132,8 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
 
         annotator = Annotator(client, "p")
         saves = sorted(timed(annotator.answer) for _ in range(SAVES))
-        seconds["**API: save and get next, median**"] = statistics.median(saves)
-        seconds["API: the same, 95th percentile"] = saves[int(0.95 * SAVES)]
+        seconds["**Page: save and get next, median**"] = statistics.median(saves)
+        seconds["Page: the same, 95th percentile"] = saves[int(0.95 * SAVES)]
         seconds["Page: key press to next text"] = key_to_next_text(client, site.url)
         for page in PAGES:
             seconds[f"Page: {page.strip('/') or 'overview'}"] = median_time(
@@ -102,7 +143,8 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
             seconds[f"Page: search by {name}"] = median_time(
                 client.request, f"/projects/p/units/?{urlencode(query)}"
             )
-        seconds["Page: export"] = timed(client.request, "/projects/p/export/?download")
+        seconds["Page: download the export"] = timed(client.request, "/projects/p/export/?download")
+        seconds |= through_the_api(client, site.url)
 
         more = write_table(folder / "more.csv", passages, 1000, LABELLED, prefix="more")
         seconds["Page: import 1,000 more rows, and predict them"] = timed(
@@ -110,9 +152,9 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
         )
         annotator = Annotator(client, "p")
         client.form(annotator.api.replace("/api", "") + "train/")
-        seconds["API: save during training, 95th percentile"] = saves_during_jobs(client, annotator)
+        seconds["Page: save during training, 95th percentile"] = saves_during_jobs(client, annotator)
         import_by_page(client, write_table(folder / "again.csv", passages, rows, LABELLED, prefix="again"))
-        seconds["API: save during an import, 95th percentile"] = saves_during_jobs(client, annotator)
+        seconds["Page: save during an import, 95th percentile"] = saves_during_jobs(client, annotator)
 
         time.sleep(3)  # the last job's process is still ending
         server = psutil.Process(site.process.pid)

@@ -83,7 +83,7 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
         ahead = write_answers(folder / "ahead.csv", range(half, half + int(rows * AHEAD)), "admin")
         policyhub(home, "import", "p", ahead, "--coders", "members")
         wait_for_jobs(client)
-        seconds["API: save, a twentieth ahead of the second person"] = median_time(
+        seconds["Page: save, a twentieth ahead of the second person"] = median_time(
             Annotator(client, "p").answer, repeats=51
         )
 
@@ -96,7 +96,7 @@ def measure(folder: Path, passages: list[str], rows: int) -> dict[str, float]:
 
         seconds["Page: assign all open units"] = timed(lambda: start("reading", readers="1"))
         seconds["Job: the queue follows"] = timed(wait_for_jobs, client)
-        seconds["API: save in reading order"] = median_time(Annotator(client, "p").answer, repeats=51)
+        seconds["Page: save in reading order"] = median_time(Annotator(client, "p").answer, repeats=51)
         seconds["Page: start a re-labelling"] = timed(lambda: start("relabel", size="50"))
     return seconds
 

@@ -56,9 +56,12 @@ def has_documents(names: Iterable[str]) -> bool:
 
 
 def outer_names(batch: Import) -> list[str]:
+    return outermost(batch.originals.order_by("pk").values_list("name", flat=True))
+
+
+def outermost(names: Iterable[str]) -> list[str]:
     """An archive or a folder is one."""
-    files = batch.originals.order_by("pk").values_list("name", flat=True)
-    return list(dict.fromkeys(name.partition("/")[0] for name in files))
+    return list(dict.fromkeys(name.partition("/")[0] for name in names))
 
 
 def left_out(batch: Import) -> QuerySet[Original]:

@@ -1,5 +1,6 @@
 """Bringing files in."""
 
+from collections import defaultdict
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -64,9 +65,20 @@ class Import(Shape):
     left_out = LeftOut(many=True, help_text=f"The first {LEFT_OUT_LISTED} files that could not be read.")
 
 
-def _shown(batch: models.Import) -> dict[str, Any]:
-    more = {"files": batches.outer_names(batch), "left_out": batches.left_out(batch)[:LEFT_OUT_LISTED]}
-    return vars(batch) | more | {"job": batch.job}
+def _shown(imports: list[models.Import]) -> list[dict[str, Any]]:
+    files = defaultdict(list)
+    originals = models.Original.objects.filter(batch__in=imports).order_by("pk")
+    for file in originals.values("batch", "name", "problem"):
+        files[file["batch"]].append(file)
+    return [
+        vars(batch)
+        | {
+            "job": batch.job,
+            "files": batches.outermost(file["name"] for file in files[batch.pk]),
+            "left_out": [file for file in files[batch.pk] if file["problem"]][:LEFT_OUT_LISTED],
+        }
+        for batch in imports
+    ]
 
 
 @operation(Role.MANAGER, query=Paged, reply=page_of(Import))
@@ -74,7 +86,7 @@ def list_imports(call: Call) -> Any:
     """List imports
 
     The newest first."""
-    return call.page(call.project.imports.select_related("job"), lambda page: list(map(_shown, page)), "-pk")
+    return call.page(call.project.imports.select_related("job"), _shown, "-pk")
 
 
 @operation(Role.MANAGER, body=NewImport, reply=Import, status=202)
@@ -87,10 +99,10 @@ def start_import(call: Call) -> Any:
     columns = dict(pair.rsplit("=", 1) for pair in call.body.pop("columns", []))
     batch = batches.store(call.project, call.user, files, Options(columns=columns, **call.body))
     request_import(batch)
-    return _shown(batch)
+    return _shown([batch])[0]
 
 
 @operation(Role.MANAGER, reply=Import)
 def get_import(call: Call, import_id: int) -> Any:
     """Get an import"""
-    return _shown(get_object_or_404(call.project.imports, pk=import_id))
+    return _shown([get_object_or_404(call.project.imports, pk=import_id)])[0]

@@ -213,36 +213,35 @@ def test_pages_work_in_an_empty_project(client, project, cast):
     assert {client.get(reverse(name, args=["health"])).status_code for name in pages} == {200, 405}
 
 
-def test_no_pages_query_count_grows_with_the_units(client, project, cast):
+def test_no_pages_query_count_grows_with_the_data(client, project, cast):
     def counts():
         found = {}
-        for route in (
-            "project",
-            "workbench",
-            "units",
-            "documents",
-            "document",
-            *(route for route in PATTERNS if route.startswith("report")),
-            "jobs",
-            "model",
-            "upload",
-            "codebook",
-            "unit",
-            "agreement",
-            "rounds",
-            "progress",
-            "audit",
-        ):
-            path = address(route, project)
-            client.get(path)
+        for route in PATTERNS:
+            client.get(path := address(route, project))
             with CaptureQueriesContext(connection) as queries:
                 client.get(path)
             found[route] = len(queries)
+        for operation in (name for name in API_OPERATIONS if API[name][0] == "GET"):
+            caller.send("GET", path := api_address(operation, project))
+            with CaptureQueriesContext(connection) as queries:
+                caller.send("GET", path)
+            found[operation] = len(queries)
         return found
 
-    client.force_login(cast.manager)
-    fill(project)
-    train(project)
+    def grow(rows, prefix):
+        fill(project, rows, prefix)
+        answers = (
+            [f"{prefix}{n}", f"coder {prefix}{(n + m) % 5}", SCRIPT] for n in range(rows) for m in (0, 1)
+        )
+        load(project, table([["id", "coder", "labels"], *answers]))
+        project.memberships.create(user=User.objects.create_user(f"user {prefix}"), role=1)
+        train(project)
+
+    client.force_login(cast.admin)
+    caller = Caller(cast.admin)
+    grow(20, "first")
+    counts()  # which makes the rows that its addresses name
     few = counts()
-    fill(project, 120, "more")
-    assert counts() == few
+    for prefix in "abc":
+        grow(60, prefix)
+    assert {name: (few[name], count) for name, count in counts().items() if count > few[name]} == {}

@@ -5,10 +5,11 @@ import sys
 import venv
 from urllib.request import ProxyHandler, Request, build_opener
 
+import psutil
 import pytest
 
 from tests.papers import as_page, opinion
-from tests.running import ROOT, policyhub, serving
+from tests.running import ROOT, environment, policyhub, serving
 
 pytestmark = pytest.mark.installs
 
@@ -41,3 +42,16 @@ def test_it_serves_and_trains(tmp_path, way):
         assert "欢迎使用 PolicyHub" in browser.open(in_chinese).read().decode()
         for name in "core/policyhub.css", "coding/workbench.js", "django_htmx/htmx-2.min.js":
             assert browser.open(f"{site.url}/static/{name}").status == 200
+
+
+def test_make_run_serves(tmp_path):
+    command = ["make", "--silent", "run", "ARGS=--port 0"]
+    with psutil.Popen(
+        command, cwd=ROOT, env=environment(tmp_path), stdout=subprocess.PIPE, text=True
+    ) as make:
+        try:
+            link = next(line.strip() for line in make.stdout if "/setup/" in line)
+            assert build_opener(ProxyHandler({})).open(link).status == 200
+        finally:
+            for process in make.children(recursive=True):
+                process.kill()
