@@ -18,7 +18,7 @@ from annotation.curation import counting
 from annotation.curation.restructuring import Restructuring
 from annotation.review import conflicts, decisions
 from annotation.teamwork import drawing
-from modeling import experiments
+from modeling.jobs import request_simulation
 from modeling.learners.recipes import Recipe
 from modeling.models import Loop, Vocabulary
 from modeling.recipes import jobs as recipe_jobs
@@ -108,7 +108,7 @@ def _learn(project, cast):
     recipe = Recipe.stored(default_recipe("svm", codebook).as_stored() | {"costs": [1.0]})
     recipe_jobs.request_run(codebook, recipe)
     recipe_jobs.request_experiment(codebook, main.pk, [("", recipe)], 1, None)
-    experiments.request_simulation(codebook, 20, 1, [])
+    request_simulation(codebook, 20, 1, [])
     run_waiting_jobs()
     leases = queue.take(codebook, cast.bo, 4)
     suggested = next(lease for lease in leases if lease.suggested)

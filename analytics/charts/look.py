@@ -1,6 +1,5 @@
 """How a chart is to look, and the drawing that comes of it."""
 
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from typing import Any
 
 import altair as alt
 
+from annotation.corpus.text import NOT_XML
 from policyhub.core.charts import COLOURS, INK, draw_png, draw_svg, specify
 
 SERIES = len(COLOURS)
@@ -27,7 +27,6 @@ _SHAPES = [
     "triangle-left",
 ]
 _DASHES = [[1, 0], [6, 3], [2, 2], [8, 2, 2, 2], [4, 4], [1, 0], [10, 3], [1, 3]]
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ class Drawing:
 
 def printable(text: str) -> str:
     """XML, and so SVG and Word, cannot hold most control characters."""
-    return _UNPRINTABLE.sub("\ufffd", text)
+    return NOT_XML.sub("\ufffd", text)
 
 
 def distinct(titles: Sequence[str]) -> list[str]:

@@ -9,31 +9,18 @@ from django.utils.translation import gettext as _
 
 from annotation.codebooks import history, loading, paths, starters
 from annotation.codebooks.drafts import MAX_TITLE_LENGTH, Draft, refuse_shared, write_dimension
+from annotation.codebooks.locking import between_jobs
 from annotation.codebooks.models import Codebook, Dimension, Label, Revision
 from annotation.codebooks.scheme import Scheme
 from annotation.codebooks.sheets import Sheet
 from annotation.corpus.text import fold
 from policyhub.core import audit
-from policyhub.core.database import lock, writing
 from policyhub.core.errors import Refusal
-from policyhub.core.models import Job, Project, User
+from policyhub.core.models import Project, User
 
 # Sent inside the transaction, with `codebook`, when a person changes what is asked or what answers mean.
 questions_changed = Signal()
 revised = Signal()  # likewise for any revision, and with the scheme `before` it
-
-
-def corpus_lock(project: Project) -> str:
-    """The lock of all jobs that write a project's units, codebooks or queues."""
-    return f"corpus:{project.pk}"
-
-
-def discard_hidden(project: Project) -> None:
-    """Remove what an import that never finished has added to the codebooks."""
-    for codebook in project.codebooks.all():
-        Label.objects.filter(dimension__codebook=codebook, revision__gt=codebook.revision).delete()
-        codebook.dimensions.filter(revision__gt=codebook.revision).delete()
-    project.codebooks.filter(revision=0).delete()
 
 
 def publish_revision(
@@ -47,17 +34,6 @@ def publish_revision(
     told = history.told(revision)[:20]
     audit.record(codebook.project, author, audit.Action.CODEBOOK, codebook.name, *told)
     revised.send(Codebook, codebook=codebook, before=before)
-
-
-@contextmanager
-def between_jobs(project: Project) -> Iterator[None]:
-    """A transaction for a person's change to what the jobs under `corpus_lock` read and write."""
-    with writing():
-        lock(Project, [project.pk])
-        if Job.objects.filter(lock=corpus_lock(project), state=Job.State.RUNNING).exists():
-            raise Refusal(_("An import or a queue update is running. Try again when it has finished."))
-        discard_hidden(project)
-        yield
 
 
 @contextmanager

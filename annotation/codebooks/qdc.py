@@ -12,7 +12,7 @@ from lxml import etree
 from annotation.codebooks import paths
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Scheme
-from annotation.corpus.text import fold
+from annotation.corpus.text import NOT_XML, fold
 from policyhub.core.errors import Refusal
 
 NAMESPACE = "urn:QDA-XML:codebook:1.0"
@@ -30,7 +30,6 @@ COLOURS = {
     "brown": "8c6546",
     "grey": "848d96",
 }
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def rows_of(data: bytes) -> list[tuple[int, list[str]]]:
@@ -107,7 +106,7 @@ def written(codebook: Codebook, scheme: Scheme) -> bytes:
 
     def add(parent: etree._Element, key: str, name: str, is_codable: bool) -> etree._Element:
         guid = uuid.uuid5(uuid.NAMESPACE_OID, f"{codebook.project.created_at.isoformat()} {key}")
-        facts = {"guid": str(guid), "name": _NOT_XML.sub("", name), "isCodable": str(is_codable).lower()}
+        facts = {"guid": str(guid), "name": NOT_XML.sub("", name), "isCodable": str(is_codable).lower()}
         return etree.SubElement(parent, f"{{{NAMESPACE}}}Code", facts)
 
     for tree in scheme.trees:
@@ -121,7 +120,5 @@ def written(codebook: Codebook, scheme: Scheme) -> bytes:
             if label.colour:
                 code.set("color", f"#{COLOURS[label.colour]}")
             if label.definition:
-                etree.SubElement(code, f"{{{NAMESPACE}}}Description").text = _NOT_XML.sub(
-                    "", label.definition
-                )
+                etree.SubElement(code, f"{{{NAMESPACE}}}Description").text = NOT_XML.sub("", label.definition)
     return etree.tostring(root, xml_declaration=True, encoding="UTF-8", pretty_print=True)

@@ -1,16 +1,14 @@
 """A codebook's items: making them for its units, and counting them."""
 
 import random
-import time
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Collection, Sequence
+from typing import Any
 
 from django.db.models import Count, Exists, F, OuterRef, QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.codebooks.editing import corpus_lock
+from annotation.codebooks.locking import corpus_lock
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from annotation.coding import finals, reading, sample
@@ -25,18 +23,14 @@ from annotation.coding.models import (
     Queue,
     Reason,
 )
+from annotation.coding.pacing import BATCH_SIZE, in_batches
 from annotation.corpus.models import VISIBLE, Import, Unit
 from policyhub.core.database import chunks, insert_rows, writing
 from policyhub.core.jobs import lifecycle
 from policyhub.core.jobs.run import Run
 from policyhub.core.models import Project
 
-T = TypeVar("T")
-
-BATCH_SIZE = 500
-LARGER_WHEN_ALONE = 10  # each commit rewrites much of the indexes on random keys
 AT_ONCE = 2000  # items that a request settles itself
-PAUSE_SECONDS = 0.03  # longer than SQLite's sleep between the first tries of a waiting writer
 
 
 def count_states(codebook: Codebook) -> dict[str, int]:
@@ -45,28 +39,9 @@ def count_states(codebook: Codebook) -> dict[str, int]:
     return {**{state: counts[state] for state in Item.State.values}, "total": counts.total()}
 
 
-def begun(codebook: Codebook) -> QuerySet[Item]:
+def awaiting_others(codebook: Codebook) -> QuerySet[Item]:
     """Those that have an answer, and wait for a further person's."""
     return Item.objects.of(codebook).filter(sending=FIRST, vacancies__gt=0, vacancies__lt=F("answers_wanted"))
-
-
-def in_batches(
-    run: Run, values: Sequence[T], message: str, span: tuple[float, float], size: int = BATCH_SIZE
-) -> Iterator[list[T]]:
-    """Cut long writing into batches, with progress, and pauses in which annotators' saves get through."""
-    done = 0
-    while done < len(values):
-        run.progress(span[0] + (span[1] - span[0]) * done / len(values), message)
-        step = size if make_way(bool(done)) else size * LARGER_WHEN_ALONE
-        yield list(values[done : done + step])
-        done += step
-
-
-def make_way(pause: bool = True) -> bool:
-    """Returns whether someone is labelling."""
-    if (is_shared := Lease.objects.filter(expires_at__gt=timezone.now()).exists()) and pause:
-        time.sleep(PAUSE_SECONDS)
-    return is_shared
 
 
 def write_draw(run: Run, codebook: Codebook, batch: Import, span: tuple[float, float]) -> Draw:
@@ -75,10 +50,9 @@ def write_draw(run: Run, codebook: Codebook, batch: Import, span: tuple[float, f
     units = batch.units.filter(retired=False, **codebook.unit_filter).order_by("pk")
     written = set(draw.items.values_list("unit", flat=True))
     missing = [pk for pk in units.values_list("pk", flat=True) if pk not in written]
-    for unit_ids in in_batches(run, missing, _("Filling the queue"), span):
-        with writing():
-            rows = [{"unit_id": pk, "random_key": random.random()} for pk in unit_ids]
-            insert_rows(Item, rows, codebook_id=codebook.pk, draw_id=draw.pk)
+    for unit_ids in in_batches(run, missing, _("Filling the queue"), span, grows=True):
+        rows = [{"unit_id": pk, "random_key": random.random()} for pk in unit_ids]
+        insert_rows(Item, rows, codebook_id=codebook.pk, draw_id=draw.pk)
     return draw
 
 

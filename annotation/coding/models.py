@@ -114,6 +114,9 @@ class Item(models.Model):
         ]
 
 
+COUNTED_STATES = [state for state in Item.State if state != Item.State.RETIRED]
+
+
 class Reason(models.TextChoices):
     """Why a unit was served."""
 

@@ -165,8 +165,7 @@ def publish_ranking(codebook: Codebook, ranked: Sequence[Ranked]) -> None:
     ranking = (Rank.objects.filter(codebook=codebook).aggregate(last=Max("ranking"))["last"] or 0) + 1
     rows = [{"place": place, **each._asdict()} for place, each in enumerate(ranked[:RANKS_KEPT])]
     for chunk in chunks(rows, 500):
-        with writing():
-            insert_rows(Rank, chunk, codebook_id=codebook.pk, ranking=ranking)
+        insert_rows(Rank, chunk, codebook_id=codebook.pk, ranking=ranking)
     with writing():
         Queue.objects.filter(pk=codebook.pk).update(ranking=ranking if rows else None)
         Rank.objects.filter(codebook=codebook).exclude(ranking=ranking).delete()

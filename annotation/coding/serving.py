@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from annotation.codebooks.editing import corpus_lock
+from annotation.codebooks.locking import corpus_lock
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Scheme, scheme_of
 from annotation.coding import queue, sample, surroundings

@@ -80,8 +80,7 @@ class DocumentWriter:
     def _insert(self, units: list[tuple[_Draft, list[dict[str, Any]]]]) -> None:
         shared = {"project_id": self.batch.project_id, "batch_id": self.batch.pk}
         unwritten = list({id(draft): draft for draft, _rows in units if draft.id is None}.values())
-        with writing():
-            ids = insert_rows(Document, [draft.values for draft in unwritten], **shared)
+        ids = insert_rows(Document, [draft.values for draft in unwritten], **shared)
         for draft, pk in zip(unwritten, ids, strict=True):
             draft.id = pk
         all_rows = []

@@ -12,6 +12,7 @@ from policyhub.core.errors import Refusal
 # text into nonsense without an error.
 DETECTED_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030"]
 
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 

@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from annotation.codebooks.editing import between_jobs, corpus_lock
-from annotation.coding.items import in_batches
+from annotation.codebooks.locking import between_jobs, corpus_lock
+from annotation.coding.pacing import in_batches
 from annotation.corpus import metadata
 from annotation.corpus.models import Document
 from annotation.curation import counting

@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotation.codebooks.editing import corpus_lock
+from annotation.codebooks.locking import corpus_lock
 from annotation.corpus import metadata
 from annotation.corpus.description import shown_value
 from annotation.corpus.models import DOCUMENT_FIELDS, Document, Unit

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotation.codebooks.editing import between_jobs
+from annotation.codebooks.locking import between_jobs
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.coding.models import Item
 from annotation.corpus import metadata

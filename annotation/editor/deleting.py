@@ -1,6 +1,6 @@
 from django.utils.translation import gettext as _
 
-from annotation.codebooks.editing import between_jobs
+from annotation.codebooks.locking import between_jobs
 from annotation.codebooks.models import Codebook
 from annotation.coding.models import Answer, Decision, Flag, Lease
 from policyhub.core.errors import Refusal

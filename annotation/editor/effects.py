@@ -8,17 +8,17 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Q, TextField
+from django.db.models import Count, TextField
 from django.db.models.functions import Cast
 
 from annotation.codebooks import history
 from annotation.codebooks.drafts import RULES
-from annotation.codebooks.editing import between_jobs
+from annotation.codebooks.locking import between_jobs
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.paths import Path
 from annotation.codebooks.scheme import Scheme, Tree
 from annotation.coding import finals
-from annotation.coding.models import TESTS, Answer, Assignment, Decision, FinalAnswer, Item
+from annotation.coding.models import TESTS, Answer, Assignment, Decision, FinalAnswer, Item, of_counted_items
 from policyhub.core.database import chunks
 
 BATCH_SIZE = 2000
@@ -99,7 +99,7 @@ def _kinds_of_unit(codebook: Codebook, trial: Trial, counts: Counter[str]) -> di
     everything = list(map(_constraints, trial.before.trees)) != list(map(_constraints, trial.after.trees))
     compare = cache(partial(_compare, trial))
     items = Item.objects.of(codebook)
-    counted = finals.SHOWN & Q(item__in=items)
+    counted = finals.SHOWN & of_counted_items(codebook)
     given: dict[int, list[tuple[Any, ...]]] = defaultdict(list)
     gists = {}  # of the units that can be touched
     for name, judgements, author in (

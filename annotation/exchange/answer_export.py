@@ -12,7 +12,7 @@ from annotation.codebooks.models import Codebook
 from annotation.codebooks.paths import format_cell, format_path
 from annotation.codebooks.scheme import Tree
 from annotation.coding.finals import SHOWN
-from annotation.coding.models import TESTS, Answer, FinalAnswer, Item, Reason
+from annotation.coding.models import TESTS, Answer, FinalAnswer, Item, Reason, of_counted_items
 from annotation.corpus.models import Unit
 from annotation.exchange import stamps
 from annotation.exchange.coders import Roster
@@ -40,8 +40,7 @@ def count_rows(codebook: Codebook, units: QuerySet[Unit]) -> int:
 
 
 def _answers(codebook: Codebook) -> QuerySet[Answer]:
-    answers = Answer.objects.filter(SHOWN, item__codebook=codebook, item__draw__ready=True)
-    return answers.exclude(item__state=Item.State.RETIRED)
+    return Answer.objects.filter(SHOWN, of_counted_items(codebook))
 
 
 class AnswerTable:

@@ -10,7 +10,7 @@ from django.db.models import ProtectedError, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.codebooks.editing import discard_hidden
+from annotation.codebooks.locking import discard_hidden
 from annotation.coding.models import Answer, Decision, Item
 from annotation.corpus.models import Import, Original
 from annotation.exchange import intake

@@ -7,8 +7,8 @@ from django.utils.translation import gettext as _
 
 from annotation.codebooks.models import Codebook
 from annotation.coding import finals, items, plan, sample
-from annotation.coding.items import in_batches
 from annotation.coding.models import Item
+from annotation.coding.pacing import BATCH_SIZE, in_batches
 from annotation.corpus import metadata
 from annotation.corpus.documents import DocumentWriter, Text
 from annotation.corpus.folding import Folder
@@ -74,8 +74,8 @@ class Importer:
 
     def _write_documents(self, texts: list[Text]) -> DocumentWriter:
         writer = DocumentWriter(self.batch, texts, self.gathering.options.method)
-        size = DOCUMENTS_PER_BATCH if any(text.source for text in texts) else items.BATCH_SIZE
-        for chunk in in_batches(self.run, texts, _("Storing the units"), (0.3, 0.58), size):
+        size = DOCUMENTS_PER_BATCH if any(text.source for text in texts) else BATCH_SIZE
+        for chunk in in_batches(self.run, texts, _("Storing the units"), (0.3, 0.58), size, grows=True):
             writer.write(chunk)
         for keys in in_batches(self.run, writer.group_keys, _("Storing the units"), (0.58, 0.6), 50):
             writer.finish(keys)

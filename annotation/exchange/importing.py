@@ -4,7 +4,7 @@ from collections import Counter
 
 from django.utils.translation import gettext as _
 
-from annotation.codebooks.editing import corpus_lock
+from annotation.codebooks.locking import corpus_lock
 from annotation.codebooks.models import Codebook
 from annotation.coding import finals, items
 from annotation.coding.models import Answer, Decision, Item

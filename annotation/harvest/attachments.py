@@ -3,9 +3,10 @@
 import re
 from urllib.parse import parse_qs, urlsplit
 
+from annotation.corpus.readers import OFFICE_SUFFIXES
 from annotation.harvest.links import Link, Page, Zone, is_bare
 from annotation.harvest.listings import Entry
-from annotation.harvest.suffixes import FILE_SUFFIXES, UNREAD_SUFFIXES, suffix_in, suffix_of
+from annotation.harvest.suffixes import UNREAD_SUFFIXES, suffix_in, suffix_of
 
 _DOWNLOAD_ADDRESS = re.compile(r"down(?:load|file|\.|\?)|attach|getfile|file_?id=|/fujian", re.IGNORECASE)
 _DOWNLOAD_WORDS = re.compile(r"\W*(?:附件|附录|attachment|annex)|.*(?:下载|download)\W*$", re.IGNORECASE)
@@ -32,7 +33,7 @@ def promised_suffix(url: str, words: str) -> str:
 
 def _may_be_a_file(link: Link) -> bool:
     if suffix := promised_suffix(link.url, link.words):
-        return suffix in FILE_SUFFIXES + UNREAD_SUFFIXES
+        return suffix in OFFICE_SUFFIXES + UNREAD_SUFFIXES
     element, parts = link.element, urlsplit(link.url)
     if element.get("download") is not None or re.search("pdf|word", element.get("type", "")):
         return True

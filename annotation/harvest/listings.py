@@ -8,9 +8,10 @@ from itertools import islice
 from statistics import median
 from urllib.parse import urlsplit
 
+from annotation.corpus.readers import OFFICE_SUFFIXES
 from annotation.corpus.text import fold
 from annotation.harvest.links import Element, Link, Page, Zone, is_bare, text_of
-from annotation.harvest.suffixes import FILE_SUFFIXES, MEDIA_SUFFIXES, suffix_in
+from annotation.harvest.suffixes import MEDIA_SUFFIXES, suffix_in
 
 TITLE_WIDTH = 20  # ten Chinese characters: menus have shorter words
 ROW_DEPTH = 4
@@ -147,7 +148,7 @@ def _is_dated(group: list[_Candidate]) -> bool:
 
 
 def _seems_a_document(candidate: _Candidate) -> bool:
-    if candidate.width >= TITLE_WIDTH or suffix_in(candidate.link.url) in FILE_SUFFIXES:
+    if candidate.width >= TITLE_WIDTH or suffix_in(candidate.link.url) in OFFICE_SUFFIXES:
         return True
     return bool(_KIND_OF_DOCUMENT.search(fold(candidate.title)))
 

@@ -11,11 +11,12 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 from django.utils.translation import gettext as _
 
+from annotation.corpus.readers import OFFICE_SUFFIXES
 from annotation.corpus.text import clean, decode
 from annotation.harvest.addresses import host_of
 from annotation.harvest.errors import Unwanted
 from annotation.harvest.links import Page, is_bare
-from annotation.harvest.suffixes import FILE_SUFFIXES, OTHER_SUFFIXES, suffix_in, suffix_of, unread_kind
+from annotation.harvest.suffixes import OTHER_SUFFIXES, suffix_in, suffix_of, unread_kind
 from policyhub.core.errors import Refusal
 
 MAX_NAME_LENGTH = 120
@@ -50,15 +51,15 @@ class Reply:
         if content.startswith(b"PK\x03\x04"):
             return ".docx" if b"word/document" in content else _other(claimed, ".zip")
         if content.startswith(b"\xd0\xcf\x11\xe0"):  # also a DOCX that needs a password
-            is_word = claimed in FILE_SUFFIXES or (not claimed and _WORD_STREAM in content)
+            is_word = claimed in OFFICE_SUFFIXES or (not claimed and _WORD_STREAM in content)
             return ".doc" if is_word else _other(claimed, ".xls")
-        if content.startswith((b"{\\rtf", b"MIME-Version")) and claimed in FILE_SUFFIXES:
+        if content.startswith((b"{\\rtf", b"MIME-Version")) and claimed in OFFICE_SUFFIXES:
             return ".doc"
         if self.sent_as in OTHER_SUFFIXES:
             return self.sent_as
         if "html" in media_type or (_MARKUP.match(content) and "xml" not in media_type):
             return ".html"
-        if claimed in FILE_SUFFIXES:
+        if claimed in OFFICE_SUFFIXES:
             return claimed  # damaged; the importer says how
         return ".txt" if media_type == "text/plain" or claimed == ".txt" else _other(claimed, media_type)
 
@@ -79,7 +80,7 @@ class Reply:
         """Refuses what is no document. Of the names on offer, one that says something beats a code."""
         if not self.content.strip():
             raise Refusal(_("The site sent an empty reply."))
-        if self.suffix not in (".html", ".txt", *FILE_SUFFIXES):
+        if self.suffix not in (".html", ".txt", *OFFICE_SUFFIXES):
             raise Unwanted(unread_kind(self.suffix or "?"))
         in_address = _text_of(PurePosixPath(urlsplit(self.url).path).name)
         stems = [stem for name in (self._given_name, link_words, in_address) if (stem := _stem(name))]

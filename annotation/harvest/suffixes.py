@@ -5,7 +5,8 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from django.utils.translation import gettext as _
 
-FILE_SUFFIXES = (".pdf", ".docx", ".doc", ".wps")
+from annotation.corpus.readers import OFFICE_SUFFIXES
+
 # Left out, but listed, as they may hold policy too.
 UNREAD_SUFFIXES = (".xls", ".xlsx", ".et", ".csv", ".ppt", ".pptx", ".ofd", ".ceb", ".zip", ".rar", ".7z")
 MEDIA_SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".tif", ".tiff", ".mp3", ".mp4", ".flv", ".exe", ".apk")
@@ -17,7 +18,7 @@ _SUFFIX = re.compile(r"(\.[a-z0-9]{2,4})\s*(?:[(（\[【][^.]{0,10}(?:\.\d[^.]{0
 def suffix_of(name: str) -> str:
     """A known suffix at the end of a name, also before a size: 办法.pdf（1.2 MB）."""
     match = _SUFFIX.search(name.strip()[-40:].lower())
-    return match[1] if match and match[1] in (*FILE_SUFFIXES, *OTHER_SUFFIXES, ".txt") else ""
+    return match[1] if match and match[1] in (*OFFICE_SUFFIXES, *OTHER_SUFFIXES, ".txt") else ""
 
 
 def suffix_in(url: str) -> str:

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy
 from annotation.codebooks.lookup import units_of
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Tree, scheme_of
-from annotation.coding.models import FinalAnswer, Item
+from annotation.coding.models import COUNTED_STATES, FinalAnswer, Item
 from annotation.corpus import dates, metadata, search
 from annotation.corpus.description import FIELD_NAMES, stored_level
 from annotation.corpus.models import EXCLUDED, Unit, UnitQuerySet
@@ -108,7 +108,11 @@ class SearchForm(forms.Form):
 class UnitSearchForm(SearchForm):
     label = forms.ChoiceField(label=gettext_lazy("Final label"), required=False)
     state = forms.ChoiceField(
-        required=False, choices=[*Item.State.choices[:3], (EXCLUDED, gettext_lazy("Excluded"))]
+        required=False,
+        choices=[
+            *((state.value, state.label) for state in COUNTED_STATES),
+            (EXCLUDED, gettext_lazy("Excluded")),
+        ],
     )
 
     def __init__(self, project: Project, codebook: Codebook | None, data: QueryDict) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -15,7 +15,8 @@ from django.views.decorators.http import require_POST
 
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.coding import queue
-from annotation.coding.models import Item
+from annotation.coding.items import count_states
+from annotation.coding.models import COUNTED_STATES, Item
 from annotation.corpus.models import EXCLUDED, Edit, Unit
 from annotation.review.labels import labelling_of
 from annotation.review.searching import UnitSearchForm, excerpt
@@ -58,11 +59,13 @@ def unit_list(request: HttpRequest, member: Member) -> HttpResponse:
 def _found(form: UnitSearchForm, state: str) -> tuple[dict[str, int], Any]:
     """The units found in each state, where "" is all that count; and the ids of those in this one."""
     unit_ids: Any = form.units().in_order().values_list("pk", flat=True)
-    counts = dict.fromkeys(Item.State.values[:3] if form.codebook else (), 0)
+    counts = dict.fromkeys(map(str, COUNTED_STATES) if form.codebook else (), 0)
     if form.codebook is None:
         counts[""] = form.units("").count()
     elif form.narrows:  # a search reads every text, so it is done once
-        own = Item.objects.filter(unit=OuterRef("pk"), codebook=form.codebook).values("state")
+        own = Item.objects.filter(unit=OuterRef("pk"), codebook=form.codebook, draw__ready=True).values(
+            "state"
+        )
         found = array("q")
         for pk, its_state in plain_rows(form.units("").in_order().values_list("pk", Subquery(own))):
             if its_state in counts:
@@ -71,8 +74,8 @@ def _found(form: UnitSearchForm, state: str) -> tuple[dict[str, int], Any]:
                     found.append(pk)
         counts[""], unit_ids = sum(counts.values()), unit_ids if state == EXCLUDED else found
     else:
-        counts.update(Item.objects.of(form.codebook).values_list("state").annotate(Count("pk")))
-        counts[""] = sum(counts.values())
+        counts = count_states(form.codebook)
+        counts[""] = counts.pop("total")
     exclusions = Edit.objects.filter(kind=Edit.Kind.EXCLUDE, document__project=form.project)
     if exclusions.exists() and (excluded := form.units(EXCLUDED).count()):
         counts[EXCLUDED] = excluded

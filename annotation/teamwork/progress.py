@@ -23,7 +23,7 @@ RECENT_DAYS = 14
 BREAK = 5  # a time over this many medians holds a break, and counts only up to there
 
 
-class Standing(NamedTuple):
+class Totals(NamedTuple):
     units: int
     final: int
     disputed: int
@@ -34,8 +34,8 @@ class Standing(NamedTuple):
     answers_needed: int
 
 
-def standing(codebook: Codebook) -> Standing:
-    items, queue = Item.objects.of(codebook), Queue.objects.filter(pk=codebook.pk).first() or Queue()
+def standing(codebook: Codebook) -> Totals:
+    items, queue = Item.objects.of(codebook), Queue.objects.get(pk=codebook.pk)
     counted, states = of_counted_items(codebook), count_states(codebook)
     is_open = Q(item__state=Item.State.OPEN)
     begun = {
@@ -60,7 +60,7 @@ def standing(codebook: Codebook) -> Standing:
     again = Assignment.objects.filter(counted, done=False, item__vacancies=0).count()
     needed = counts.pop("vacant") + round(counts.pop("unplanned") * further) + again
     flags = Flag.objects.filter(counted, closed_at=None).count()
-    return Standing(**counts, open_flags=flags, answers_needed=needed)
+    return Totals(**counts, open_flags=flags, answers_needed=needed)
 
 
 @dataclass

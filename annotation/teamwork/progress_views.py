@@ -8,7 +8,7 @@ from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from annotation.teamwork import progress
-from annotation.teamwork.progress import Diary, Standing
+from annotation.teamwork.progress import Diary, Totals
 from annotation.teamwork.progress_people import people
 from policyhub.core.access import Member, project_view
 from policyhub.core.downloads import FORMATS, Rows, table_download
@@ -49,7 +49,7 @@ def report(request: HttpRequest, member: Member) -> HttpResponseBase:
 def _summary(codebook: Codebook) -> Rows:
     standing = progress.standing(codebook)
     *numbers, finish = Diary(codebook).time_left(standing.answers_needed)
-    yield [*Standing._fields, "seconds_each", "hours_left", "answers_per_day", "finish"]
+    yield [*Totals._fields, "seconds_each", "hours_left", "answers_per_day", "finish"]
     yield [*standing, *map(_rounded, numbers), finish.isoformat() if finish else None]
 
 

@@ -4,6 +4,8 @@ python -m benchmarks.peers [PRODUCT…] [--small 10000] [--large 100000] [--mill
 """
 
 import argparse
+import csv
+import io
 import statistics
 import sys
 import tempfile
@@ -20,7 +22,7 @@ from benchmarks.peers.doccano import Doccano
 from benchmarks.peers.label_studio import LabelStudio
 from benchmarks.peers.ours import PolicyHub
 from benchmarks.peers.potato import Potato
-from benchmarks.peers.product import Product
+from benchmarks.peers.product import LABELS, Product
 from tests.running import chromium
 
 PRODUCTS = {"policyhub": PolicyHub, "label-studio": LabelStudio, "doccano": Doccano, "potato": Potato}
@@ -97,17 +99,22 @@ def export(product: Product, rows: int) -> dict[str, object]:
             peak.append(product.memory())
 
     (watcher := threading.Thread(target=watch)).start()
-    began, table = time.perf_counter(), product.export()
-    seconds = time.perf_counter() - began
-    is_over.set()
-    watcher.join()
+    try:
+        began, table = time.perf_counter(), product.export()
+        seconds = time.perf_counter() - began
+    finally:
+        is_over.set()
+        watcher.join()
+    added = max(0, max(*peak, product.memory()) - before)
     if table is None:
         return {}
-    if table.count(b"\n") < rows:
-        raise RuntimeError(f"{product.name} exported too few rows")
+    csv.field_size_limit(2**30)
+    found = [any(LABELS[0][:-1] in cell for cell in row) for row in csv.reader(io.StringIO(table.decode()))]
+    if len(found) <= rows or sum(found) < SAVES:
+        raise RuntimeError(f"{product.name} exported {len(found)} rows, {sum(found)} of them labelled")
     return {
         f"Export of {rows:,}": seconds,
-        f"Memory that it adds, {rows:,}": max(0, max(*peak, product.memory()) - before),
+        f"Memory that it adds, {rows:,}": added,
     }
 
 

@@ -43,6 +43,7 @@ class Doccano(Product):
     def set_up(self, table: Path) -> None:
         self.manager = manager = self._signed_in("admin")
         kind = {"project_type": "DocumentClassification", "resourcetype": "TextClassificationProject"}
+        kind["collaborative_annotation"] = True  # or its export would write a file for each member
         manager.call("/v1/projects", name="bench", description="bench", guideline="", **kind)
         keys = "1234567890abcde"
         self.label_ids = [
@@ -79,7 +80,7 @@ class Doccano(Product):
         return self._signed_in(name)
 
     def saver(self, client: Client, place: int) -> Save:
-        offsets = count(500 * place)
+        offsets = count(300 * place)
 
         def next_example() -> int:
             page = json.loads(client.request(f"{PROJECT}/examples?limit=1&offset={next(offsets)}"))
@@ -96,7 +97,7 @@ class Doccano(Product):
         return save
 
     def labelling_page(self) -> str:
-        return "/projects/1/text-classification?page=9000"
+        return "/projects/1/text-classification?page=200"
 
     def export(self) -> bytes:
         self._wait(task := self.manager.call(f"{PROJECT}/download", format="CSV", exportApproved=False))

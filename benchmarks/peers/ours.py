@@ -8,7 +8,7 @@ from tests.running import COMMAND, ROOT, until
 
 
 class PolicyHub(Product):
-    """It retrains as the answers come, which is its default."""
+    """It retrains as the answers come, as by default; but on TF-IDF alone, with embeddings off."""
 
     name, text_selector = "PolicyHub", ".passage"
 

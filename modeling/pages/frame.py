@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
-from annotation.codebooks.editing import corpus_lock
+from annotation.codebooks.locking import corpus_lock
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
 from modeling import parts, triggers

@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy
 
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
-from modeling.experiments import request_simulation, simulation_lock
+from modeling.jobs import request_simulation, simulation_lock
 from modeling.learners import names
 from modeling.learners.savings import labels_needed
 from modeling.models import STRATEGY_NAMES

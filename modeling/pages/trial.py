@@ -7,7 +7,7 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy
 
 from annotation.codebooks.models import Codebook
-from modeling.experiments import request_trial
+from modeling.jobs import request_trial
 from modeling.learners.names import MAX_CHARACTERS
 from modeling.models import Trial, live_version
 from modeling.pages.frame import model_page

@@ -44,7 +44,8 @@ def chunks(values: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def plain_rows(values: models.QuerySet) -> Iterator[tuple]:
     """The rows of a `values_list` as the driver gives them, which is twice as quick for numbers and text."""
-    return chain.from_iterable(values.query.get_compiler(connection=connection).execute_sql(chunk_size=5000))
+    compiler = values.query.get_compiler(connection=connection)
+    return chain.from_iterable(compiler.execute_sql(chunked_fetch=True, chunk_size=5000))
 
 
 def update_rows(model: type[models.Model], rows: dict[int, dict[str, Any]]) -> None:
@@ -79,7 +80,7 @@ def insert_rows(model: type[models.Model], rows: Sequence[dict[str, Any]], **sha
         if field.attname not in rows[0]:
             column = [field.get_db_prep_save(field.pre_save(template, True), connection)] * len(rows)
         elif isinstance(field, models.JSONField):
-            column = [None if (value := row[field.attname]) is None else json.dumps(value) for row in rows]
+            column = [_stored(field, row[field.attname]) for row in rows]
         else:
             column = [row[field.attname] for row in rows]
         # sqlite3 is slow to bind None and booleans.

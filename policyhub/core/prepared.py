@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
-from django.db.models.query import FlatValuesListIterable, ModelIterable
+from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable
 from django.utils.dateparse import parse_datetime
 
 P = ParamSpec("P")
@@ -36,11 +36,14 @@ class _Statement:
     def __init__(self, rows: models.QuerySet, database: Any) -> None:
         self._compiler = compiler = rows.query.get_compiler(connection=database)
         self._sql, self._parameters = compiler.as_sql()
-        if rows.query.select_related or any(parse_datetime(str(each)) for each in self._parameters):
-            raise TypeError("A prepared query follows no relation, and takes the time as an argument.")
+        self._kind, query = rows._iterable_class, rows.query
+        is_plain = self._kind is ModelIterable and not (query.select_related or query.annotation_select)
+        if not is_plain and self._kind not in (ValuesListIterable, FlatValuesListIterable):
+            raise TypeError("A prepared query gives plain models, or a `values_list`.")
+        if any(parse_datetime(str(each)) for each in self._parameters):
+            raise TypeError("A prepared query takes the time as an argument.")
         columns = [column for column, _sql, _alias in compiler.select]
         self._converters, self._model = compiler.get_converters(columns), rows.model
-        self._kind = rows._iterable_class
         self._names = [each.target.attname for each in columns] if self._kind is ModelIterable else []
 
     def run(self, values: list[Any], database: Any) -> list[Any]:
@@ -67,21 +70,23 @@ def prepared(build: Callable[P, "models.QuerySet[Any, Row]"]) -> Callable[P, lis
     statements: dict[tuple, _Statement] = {}
 
     @wraps(build)
-    def run(*arguments: P.args, **unused: P.kwargs) -> list[Row]:
+    def run(*arguments: P.args, **named: P.kwargs) -> list[Row]:
+        if named:
+            raise TypeError("A prepared query takes its arguments by position.")
         database, values, shape = connections[DEFAULT_DB_ALIAS], list[Any](), list[Any]()
         for each in arguments:
             if each is None or isinstance(each, bool):
                 shape.append(each)
             elif isinstance(each, list | tuple):
                 if not 0 < len(each) <= FEW:
-                    return list(build(*arguments, **unused))
+                    return list(build(*arguments, **named))
                 shape.append((len(each),))
                 values += each
             else:
                 shape.append(type(each))
                 values.append(each.pk if isinstance(each, models.Model) else each)
         if (statement := statements.get(key := (database.vendor, *shape))) is None:
-            rows = build(*_slots(shape, values), **unused)
+            rows = build(*_slots(shape, values), **named)
             statement = statements[key] = _Statement(rows, database)
         return statement.run(values, database)
 

@@ -10,7 +10,8 @@ from annotation.codebooks.lookup import require_codebook
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from annotation.review.searching import FIELD_FILTERS
-from modeling import experiments, parts, triggers, versions
+from modeling import parts, triggers, versions
+from modeling.jobs import request_simulation
 from modeling.learners.names import NO_ENCODER, can_embed
 from modeling.learners.recipes import QUICK, RECIPES
 from modeling.models import Loop, loop_of
@@ -74,7 +75,7 @@ def simulate(
     target = require_codebook(project, codebook)
     tree = scheme_of(target).pick(dimension)
     _embed_if_possible(target)
-    run_with_progress(job := experiments.request_simulation(target, budget, seeds, strategies, send=False))
+    run_with_progress(job := request_simulation(target, budget, seeds, strategies, send=False))
     result = job.simulation.result
     if (curves := result["curves"].get(tree.key)) is None:
         raise Refusal(f"“{tree.dimension.name}” has too few final answers to replay.")

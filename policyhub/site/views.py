@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.codebooks.lookup import codebook_in_view, units_of
 from annotation.coding import own_work, sample
-from annotation.coding.items import begun, count_states
+from annotation.coding.items import awaiting_others, count_states
 from annotation.coding.models import Flag
 from annotation.review import conflicts, doubts
 from modeling.models import live_version
@@ -64,7 +64,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
             "elsewhere": to_do.exclude(codebook=codebook)
             .values_list("codebook", "codebook__name")
             .annotate(Count("pk")),
-            "begun": begun(codebook).count(),
+            "awaiting": awaiting_others(codebook).count(),
             "flagged": conflicts.flagged(codebook).count(),
             "doubted": doubts.waiting(codebook).count() if member.is_reviewer else 0,
             "own_flags": Flag.objects.filter(item__codebook=codebook, author=member.user)

@@ -14,10 +14,5 @@ def coefficient(value: float | None) -> str:
 
 
 @register.filter
-def percent(value: float | None) -> str:
-    return UNDEFINED if value is None else f"{value:.1%}"
-
-
-@register.filter
 def interval(figure: Mapping[str, Any]) -> str:
     return UNDEFINED if figure["low"] is None else "[{low:z.3f}, {high:z.3f}]".format(**figure)

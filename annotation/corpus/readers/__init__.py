@@ -14,12 +14,20 @@ from annotation.corpus.segmenter.source import Line, Removed, Source
 from annotation.corpus.text import clean, decode
 from policyhub.core.errors import Refusal
 
-__all__ = ["MAX_DOCUMENT_MB", "MAX_TEXT_LENGTH", "SUFFIXES", "OnlyAttachments", "read_document", "read_text"]
+__all__ = [
+    "MAX_DOCUMENT_MB",
+    "MAX_TEXT_LENGTH",
+    "OFFICE_SUFFIXES",
+    "SUFFIXES",
+    "OnlyAttachments",
+    "read_document",
+    "read_text",
+]
 
 _PAGES = (".html", ".htm", ".shtml", ".xhtml", ".mht", ".mhtml")
-_OFFICE = (".pdf", ".docx", ".doc", ".wps")
+OFFICE_SUFFIXES = (".pdf", ".docx", ".doc", ".wps")
 _MARKDOWN = (".md", ".markdown")
-SUFFIXES = (*_PAGES, *_OFFICE, ".txt", *_MARKDOWN)
+SUFFIXES = (*_PAGES, *OFFICE_SUFFIXES, ".txt", *_MARKDOWN)
 
 _HEAD = 8192  # the start of a file, which tells its format
 _WHOLE_PAGE = re.compile(r"<(?:!doctype html|html|head|body)[\s>]", re.I)
@@ -65,7 +73,7 @@ def read_text(text: str) -> Source:
 def _read_packed(suffix: str, data: bytes, encoding: str) -> Source | None:
     """None for a file that is text throughout."""
     # A server may send a few lines of its own before a PDF.
-    if b"%PDF-" in data[: 1024 if suffix in _OFFICE else 5]:
+    if b"%PDF-" in data[: 1024 if suffix in OFFICE_SUFFIXES else 5]:
         from annotation.corpus.readers.pdf import read_pdf
 
         return read_pdf(data)
@@ -101,7 +109,7 @@ def _text_of(suffix: str, data: bytes, encoding: str) -> str:
         else:
             text = decode(data, encoding)
     except Refusal as error:
-        if suffix in _OFFICE:  # naming an encoding would not help
+        if suffix in OFFICE_SUFFIXES:  # naming an encoding would not help
             raise no_text from error
         raise
     if len(_CONTROL.findall(head := text[:_HEAD])) > max(2, len(head) / 50):
@@ -119,7 +127,7 @@ def _read_marked_up(suffix: str, text: str) -> Source | None:
     if suffix in _PAGES:
         is_page = bool(re.search("<[A-Za-z!]", text))
     else:
-        may_be_page = head.startswith("<") or suffix in _OFFICE
+        may_be_page = head.startswith("<") or suffix in OFFICE_SUFFIXES
         is_page = may_be_page and bool(_WHOLE_PAGE.search(head) or _TAG.search(head))
     if is_page:
         from annotation.corpus.readers.page import read_page

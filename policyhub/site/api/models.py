@@ -7,7 +7,8 @@ from rest_framework import serializers
 
 from annotation.codebooks.paths import format_path
 from annotation.codebooks.scheme import scheme_of
-from modeling import experiments, triggers, versions
+from modeling import triggers, versions
+from modeling.jobs import request_predictions
 from modeling.learners.names import MAX_CHARACTERS
 from modeling.learners.recipes import QUICK
 from modeling.models import Inquiry, ModelVersion, loop_of
@@ -189,7 +190,7 @@ def predict_texts(call: Call) -> Any:
     """Have the live model label new texts
 
     They are not added to the corpus. A job loads the model, which takes seconds, so send many at once."""
-    return _prediction(experiments.request_predictions(call.codebook, call.body["texts"]))
+    return _prediction(request_predictions(call.codebook, call.body["texts"]))
 
 
 @operation(Role.MANAGER, reply=Prediction)

@@ -10,7 +10,7 @@ from rest_framework import exceptions, serializers
 from analytics.pages.export import answers_download, units_download
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Scheme, scheme_of
-from annotation.coding.models import Item
+from annotation.coding.models import COUNTED_STATES, Item
 from annotation.corpus import metadata, models
 from annotation.review.labels import final_choices
 from annotation.review.searching import FIELD_FILTERS, UnitSearchForm
@@ -20,7 +20,7 @@ from policyhub.core.models import Role
 from policyhub.site.api import labels
 from policyhub.site.api.frame import FILE, Call, InCodebook, Paged, Shape, check, operation, page_of
 
-STATES = Item.State.values[:3]
+STATES = [state.value for state in COUNTED_STATES]
 IN_FORM = {"words": "q", "from": "first", "to": "last", "state": "state"}
 
 

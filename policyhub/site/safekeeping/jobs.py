@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotation.codebooks.editing import corpus_lock
+from annotation.codebooks.locking import corpus_lock
 from annotation.coding.models import Answer, Assignment, Decision, Flag
 from policyhub.core import audit
 from policyhub.core.database import writing

@@ -16,7 +16,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils.translation import gettext as _
 
-from annotation.coding import items
+from annotation.coding import items, pacing
 from annotation.exchange.coders import IMPORTED, placeholder
 from policyhub.core import audit
 from policyhub.core.database import chunks, update_rows, writing
@@ -215,9 +215,9 @@ class _Opening:
                 if model is Job and row[state := columns.index("state")] in ACTIVE_STATES:
                     row[state], self.had_active_jobs = Job.State.CANCELLED.value, True
 
-        for rows in chunks(self._rows(model), items.BATCH_SIZE):
+        for rows in chunks(self._rows(model), pacing.BATCH_SIZE):
             renumber(rows)
-            items.make_way()
+            pacing.make_way()
             with writing():
                 container.insert(model, columns, rows)
             self._done += len(rows)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from django.db import connection, models
 
-from annotation.coding import items
+from annotation.coding import pacing
 from policyhub.core.database import chunks, writing
 from policyhub.core.models import Project, User
 from policyhub.site.safekeeping import belongings
@@ -22,8 +22,8 @@ def remove(project: Project, progress: Callable[[float], None]) -> None:
         rows = belongings.rows_of(project, model)
         for link in (each.name for each in belongings.links_of(model) if each.related_model is model):
             rows.filter(**{f"{link}__isnull": False}).update(**{link: None})
-        for ids in chunks(list(rows.values_list("pk", flat=True)), items.BATCH_SIZE):
-            items.make_way()
+        for ids in chunks(list(rows.values_list("pk", flat=True)), pacing.BATCH_SIZE):
+            pacing.make_way()
             _delete(model, ids)
             progress(done / len(tables))
     with writing():

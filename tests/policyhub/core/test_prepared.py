@@ -39,3 +39,11 @@ def test_it_gives_what_the_query_gives_and_is_built_once_for_each_shape(project,
 def test_a_time_that_would_stand_still_is_refused(db):
     with pytest.raises(TypeError, match="takes the time"):
         prepared(lambda: Job.objects.filter(heartbeat_at__gt=timezone.now()))()
+
+
+def test_so_is_an_argument_by_name_and_a_kind_of_row_that_it_cannot_give(db):
+    with pytest.raises(TypeError, match="by position"):
+        prepared(lambda pk: Job.objects.filter(pk=pk))(pk=1)
+    for rows in Job.objects.values("pk"), Job.objects.select_related("project"):
+        with pytest.raises(TypeError, match="plain models"):
+            prepared(rows.all)()

@@ -4,7 +4,9 @@ import json
 import zipfile
 from pathlib import Path
 
-from tests.policyhub.site.test_upgrade import unpacked
+from django.utils.module_loading import import_string
+
+from tests.policyhub.site.test_upgrade import query, unpacked
 from tests.running import policyhub
 from tests.steps import records
 
@@ -29,6 +31,7 @@ def test_its_home(tmp_path):
     home = unpacked(RELEASE, tmp_path)
     check(lambda *arguments: policyhub(home, *arguments), tmp_path)
     policyhub(home, "export", "empty", "--out", "empty.csv")
+    assert all(callable(import_string(task)) for (task,) in query(home, "SELECT DISTINCT task FROM core_job"))
 
 
 def test_its_archive(stack, tmp_path):
