@@ -14,7 +14,7 @@ from analytics.measures.variables import Rows
 from analytics.models import ThemeRun
 from annotation.codebooks.models import Codebook
 from annotation.corpus.models import Unit
-from modeling.learners.words import Segmenter, Words
+from modeling.learners.words import WordCutter, Words
 from modeling.models import listed
 from modeling.recipes.vocabulary import vocabulary_of
 from policyhub.core.database import chunks
@@ -38,7 +38,7 @@ def find_themes(run: Run, codebook: Codebook, query: str, count: int | None, apa
     rows = np.sort(np.random.default_rng(SEED).permutation(view.rows)[:MAX_UNITS])
     vocabulary = vocabulary_of(codebook.project)
     own_terms, stop_words = listed(vocabulary.terms), listed(vocabulary.stop_words)
-    texts = themes.without_rare(_words(view.study.unit_ids[rows].tolist(), Segmenter(own_terms, stop_words)))
+    texts = themes.without_rare(_words(view.study.unit_ids[rows].tolist(), WordCutter(own_terms, stop_words)))
     rows, texts = rows[np.array(list(map(bool, texts)), dtype=bool)], list(filter(None, texts))
     if len(texts) < MIN_UNITS:
         raise Refusal(
@@ -88,7 +88,7 @@ def find_themes(run: Run, codebook: Codebook, query: str, count: int | None, apa
     return _("Themes were found in %d units.") % len(rows)
 
 
-def _words(unit_ids: list[int], segmenter: Segmenter) -> list[Words]:
+def _words(unit_ids: list[int], segmenter: WordCutter) -> list[Words]:
     found: dict[int, Words] = {}
     for chunk in chunks(unit_ids, 500):
         found |= {

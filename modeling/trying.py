@@ -103,7 +103,7 @@ def try_text(run: Run, trial: Trial) -> str:
         ]
         labels = [
             {
-                "name": " > ".join(tree.path_of(own_ids[column])),
+                "name": format_path(tree.path_of(own_ids[column])),
                 "probability": float(probabilities[column]),
                 "chosen": bool(chosen[column]),
                 **_drivers(found.words, effects[:, column]),

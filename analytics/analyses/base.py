@@ -141,9 +141,11 @@ class Analysis(View, ABC):
             len(self.snapshot.trees) > 1 and "dimension" in self.settings and "across" not in self.settings
         )
         about = [self.labelling.tree.dimension.name] if is_one_of_several else []
-        return (
-            f"{self.title} ({'; '.join(about)})" if (about := about + self.asked.described()) else self.title
-        )
+        about += self.asked.described()
+        if left_out := self.asked.checked().get("leave"):
+            names = dict(self.asked.fields["leave"].choices)  # type: ignore[attr-defined]
+            about.append(f"{_('Leave out')}: {', '.join(names[pk] for pk in left_out)}")
+        return f"{self.title} ({'; '.join(about)})" if about else self.title
 
     @abstractmethod
     def records(self) -> Iterable[Record]: ...

@@ -44,7 +44,7 @@ class Crosstab(Analysis):
             for each in self.labellings
         ]
         if sides[0].width * sides[1].width > SHOWN_CELLS:
-            raise Refusal(
+            raise Empty(
                 _("The table would have over %d cells. Choose the top level, or leave labels out.")
                 % SHOWN_CELLS
             )

@@ -11,6 +11,7 @@ from analytics.analyses.result import Chart, Record, number
 from analytics.analyses.thinness import LEVEL, WITH_INTERVAL
 from analytics.charts import shares as charts
 from analytics.charts.look import distinct
+from analytics.data.groupings import without_gaps
 
 if TYPE_CHECKING:
     from analytics.analyses.shares import ShareAnalysis
@@ -59,9 +60,9 @@ def share_chart(view: "ShareAnalysis") -> Chart:
         layout = charts.Layout(
             labels, list(titles[0].values()), list(titles[1].values()) if second else [], view.measure_title
         )
-        if is_time and view.groupings[axis].name == "year":
+        if is_time and (unbroken := without_gaps(view.groupings[axis], list(titles[0]))):
             layout = layout._replace(
-                groups=list(map(str, range(int(layout.groups[0]), int(layout.groups[-1]) + 1)))
+                groups=[titles[0].get(key) or view.groupings[axis].title_of(key) for key in unbroken]
             )
         has_whiskers = any(point["low"] != point["high"] for point in data)
         is_plain = not second and (len(labels) * len(layout.groups) <= MAX_WHISKERS or not has_whiskers)

@@ -217,7 +217,10 @@ def unmatched(frame: Frame, saved: SavedGrouping) -> str:
     else:
         found = {key for (key,) in own_grouping(frame, saved).groups.among(np.arange(len(frame))).keys}
         names = [name for name in read_lines(saved.lines, str) if name not in found]
-    return _("No unit falls under: %s.") % ", ".join(names) if names else ""
+    said = [_("No unit falls under: %s.") % ", ".join(names)] if names else []
+    if said and saved.kind == SavedGrouping.Kind.TOPICS:
+        said.append(_("Words with a space between them must all occur. For any of them, write 养老|康养."))
+    return " ".join(said)
 
 
 def _base(frame: Frame, saved: SavedGrouping) -> tuple[Grouping, Callable[[str], str]]:
@@ -284,6 +287,17 @@ def _plan_of(year: int) -> str:
     if year >= 1966:
         return f"{year - (year - 1966) % 5}-{year - (year - 1966) % 5 + 4}"
     return next((each for each in _EARLY_PLANS if int(each[:4]) <= year <= int(each[5:])), "-1952")
+
+
+def without_gaps(periods: Grouping, keys: list[str]) -> list[str]:
+    """Every year or plan from the first of these to the last, for an axis. Nothing for other groupings."""
+    if periods.name not in ("year", "plan") or not (years := [int(key.lstrip("-")[:4]) for key in keys]):
+        return []
+    return list(
+        dict.fromkeys(
+            map(_plan_of if periods.name == "plan" else "{:04}".format, range(min(years), max(years) + 1))
+        )
+    )
 
 
 def _plan_title(key: str) -> str:

@@ -90,9 +90,7 @@ def _splitting(study: Study, codebook: Codebook) -> Iterator[str]:
     }
     options = dict(codebook.project.imports.values_list("pk", "options"))
     split: Counter[str] = Counter()
-    for batch_id, count in (
-        counted.filter(sketch__isnull=False).order_by().values_list("batch").annotate(Count("pk"))
-    ):
+    for batch_id, count in counted.read_whole().order_by().values_list("batch").annotate(Count("pk")):
         split[options[batch_id].get("method", "headings")] += count
     for method, count in split.items():
         yield ways[method] % f"{count:,}"

@@ -101,10 +101,12 @@ def _paper(report: SavedReport, look: Look, sections: list, progress: Progress) 
 
 
 def _usual_sections(snapshot: Snapshot) -> list[tuple[str, str, str]]:
+    has_passages = len(snapshot.frame) > len(snapshot.frame.document_ids)
     each = [
         (name, f"dimension={tree.key}", "")
         for name in ("shares", "network", "priorities")
         for tree in snapshot.trees
+        if name == "shares" or tree.dimension.multi_label or has_passages  # or no two labels can meet
     ]
     return [("corpus", "", ""), *each, ("crosstab", "", "")]
 

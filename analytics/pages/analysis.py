@@ -16,9 +16,10 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from analytics.analyses import ANALYSES, analysis_named
-from analytics.pages.frame import address, only, report_page, route_of, snapshot_of
+from analytics.pages.frame import address, only, route_of, snapshot_of
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
+from annotation.codebooks.pages import codebook_page
 from annotation.coding import sample, top_ups
 from policyhub.core.access import Member, project_view
 from policyhub.core.audit import Action
@@ -131,6 +132,7 @@ def _results(request: HttpRequest, member: Member, analysis: "Analysis") -> dict
         "hidden": [(field, value) for field, values in whole.lists() for value in values],
         "languages": settings.LANGUAGES,
         "thin": [(each, link(each.link)) for each in thin[:THIN_SHOWN]],
+        "unresolved": any(each.unresolved for each in thin),
         "thin_count": len(thin),
         "more": analysis.units_wanted(within_reach(thin)),
         "mended": len(within_reach(thin)),
@@ -163,7 +165,7 @@ def _download(member: Member, name: str, analysis: "Analysis", query: QueryDict)
         return table_download(called + f"-{table}" * bool(table), format, chain([next(rows)], rows))
 
 
-@report_page(Role.MANAGER)
+@codebook_page(Role.MANAGER)
 @require_POST
 def top_up(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResponseBase:
     """For the view in the address: its thin groups, one of them, or so many more of all its units."""

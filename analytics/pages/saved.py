@@ -18,15 +18,15 @@ from analytics import jobs
 from analytics.analyses import ANALYSES, analysis_named
 from analytics.models import SavedReport
 from analytics.pages.analysis import tabs
-from analytics.pages.frame import address, only, report_page, route_of, snapshot_of
+from analytics.pages.frame import address, only, route_of, snapshot_of
 from annotation.codebooks.models import Codebook
-from modeling.pages.frame import current_jobs
+from annotation.codebooks.pages import codebook_page
 from policyhub.core.access import Member, project_view
 from policyhub.core.audit import Action
 from policyhub.core.downloads import download
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Role
-from policyhub.core.views.jobs import jobs_context
+from policyhub.core.views.jobs import current_jobs, jobs_context
 
 MAX_SECTIONS = 40
 
@@ -37,7 +37,7 @@ class ReportForm(forms.Form):
     grey = forms.BooleanField(label=gettext_lazy("Charts in greyscale"), required=False)
 
 
-@report_page(Role.MANAGER)
+@codebook_page(Role.MANAGER)
 def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResponseBase:
     back = redirect(address("saved-reports", member, only(request.GET, ["codebook"])))
     sections = list(codebook.sections.order_by("pk"))
@@ -55,12 +55,12 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
         "form": form,
         "sections": [(each, route_of(each.analysis)) for each in sections],
         "reports": codebook.reports.select_related("author").order_by("-pk"),
-        **jobs_context(current_jobs(codebook, jobs.report_lock(codebook))),
+        **jobs_context(current_jobs(codebook.project, jobs.report_lock(codebook))),
     }
     return TemplateResponse(request, "analytics/saved.html", context)
 
 
-@report_page(Role.MANAGER)
+@codebook_page(Role.MANAGER)
 @require_POST
 def add_section(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResponseBase:
     name = request.POST.get("analysis", "")

@@ -13,7 +13,7 @@ from django.db.models.functions import Cast
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Meaning, Tree
 from annotation.coding.finals import SHOWN
-from annotation.coding.models import ORDINARY_ROUND, TESTS, Answer, Decision, Reason, of_counted_items
+from annotation.coding.models import ORDINARY_ROUND, TESTS, Answer, Decision, Reason, Round, of_counted_items
 
 DEPENDENT = {*TESTS, Reason.SEEN}
 
@@ -31,6 +31,12 @@ class First(NamedTuple):
     @property
     def is_blind(self) -> bool:
         return not (self.suggested or self.picked)
+
+
+def measured_rounds(codebook: Codebook) -> dict[int, Round | None]:
+    """By number. In a repeat, people are compared with nobody else."""
+    rounds = codebook.rounds.exclude(kind=Reason.REPEAT).order_by("number")
+    return {ORDINARY_ROUND: None, **{each.number: each for each in rounds}}
 
 
 class History:

@@ -60,8 +60,13 @@ def advice(figure: Mapping[str, Any]) -> str:
 def for_a_paper(report: Mapping[str, Any]) -> str | None:
     if report["low"] is None:
         return None
-    return _(
+    sentence = _(
         "%(coders)d coders independently coded %(units)d units, each unit by at least two of them. Before "
         "any adjudication, Krippendorff's alpha was %(alpha).3f (%(distance)s; 95%% bootstrap interval "
         "%(low).3f to %(high).3f), and Holsti's coefficient %(holsti).3f."
     ) % {**report, "distance": _("MASI distance") if report["distance"] == "masi" else _("nominal")}
+    if report["verdict"] == Verdict.TOO_LITTLE:
+        return " ".join(
+            [sentence, _("These are too few units, or too few that vary, to judge reliability by.")]
+        )
+    return sentence

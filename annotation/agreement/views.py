@@ -8,14 +8,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.template.response import TemplateResponse
 
-from annotation.agreement.independent import History
+from annotation.agreement.independent import History, measured_rounds
 from annotation.agreement.report import Agreement, Row
 from annotation.agreement.tables import table_rows
 from annotation.agreement.verdicts import MIN_UNITS, Verdict
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Tree, scheme_of
-from annotation.coding.models import ORDINARY_ROUND, Item, Reason
+from annotation.coding.models import ORDINARY_ROUND, Item
 from policyhub.core.access import Member, project_view
 from policyhub.core.downloads import table_download
 from policyhub.core.models import Role, User
@@ -32,12 +32,12 @@ def _chosen(request: HttpRequest, name: str, choices: dict[str, Any], default: A
 
 def _filters(request: HttpRequest, codebook: Codebook) -> dict[str, Any]:
     trees = scheme_of(codebook).trees
-    rounds = list(codebook.rounds.exclude(kind=Reason.REPEAT).order_by("number"))
-    numbers = {str(number): number for number in (ORDINARY_ROUND, *(each.number for each in rounds))}
+    rounds = measured_rounds(codebook)
+    numbers = {str(number): number for number in rounds}
     return {
         "trees": trees,
         "tree": _chosen(request, "dimension", {tree.key: tree for tree in trees}, trees[0]),
-        "rounds": rounds,
+        "rounds": list(filter(None, rounds.values())),
         "round": _chosen(request, "round", numbers),
         "ordinary_round": ORDINARY_ROUND,
     }

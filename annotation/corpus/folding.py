@@ -22,7 +22,7 @@ class Folder:
         self._index: copies.Index[int] = copies.Index()
         self.folded = 0
         self.gained: dict[int, dict[str, str]] = {}  # what only a copy says, by the counted document's id
-        sketched = batch.project.documents.filter(sketch__isnull=False).order_by("pk")
+        sketched = batch.project.documents.read_whole().order_by("pk")
         self.new = list(_sketches(sketched.filter(batch=batch)))
         for pk, sketch in _sketches(sketched.visible().filter(copy_of=None)) if self.new else ():
             self._index.add(pk, sketch)

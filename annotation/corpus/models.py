@@ -46,6 +46,10 @@ class DocumentQuerySet(models.QuerySet["Document"]):
     def visible(self) -> Self:
         return self.filter(batch__state__in=VISIBLE)
 
+    def read_whole(self) -> Self:
+        """Those that were read and split, and did not come as a table's units."""
+        return self.filter(sketch__isnull=False)
+
 
 class Document(models.Model):
     """One policy text. Its characters lie in its whole-document unit."""

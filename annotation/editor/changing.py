@@ -10,21 +10,17 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotation.codebooks import history
 from annotation.codebooks.models import Codebook, Dimension
+from annotation.codebooks.pages import address_of
 from annotation.codebooks.paths import format_path
 from annotation.codebooks.scheme import Scheme, Tree, scheme_of
-from annotation.editor.effects import Trial, attempt, effects
+from annotation.editor.effects import Rehearsal, attempt, effects
 from annotation.editor.forms import FileForm
 from policyhub.core.access import Member
 from policyhub.core.forms import refusals_shown_in
-
-
-def own_codebook(member: Member, codebook_id: int) -> Codebook:
-    return get_object_or_404(Codebook.objects.visible(), project=member.project, pk=codebook_id)
 
 
 def own_dimension(member: Member, **lookup: Any) -> tuple[Dimension, Tree]:
@@ -37,10 +33,6 @@ def own_dimension(member: Member, **lookup: Any) -> tuple[Dimension, Tree]:
 
 def posted(request: HttpRequest) -> Any:
     return request.POST if request.method == "POST" else None
-
-
-def address_of(codebook: Codebook, page: str = "codebook", *ids: int) -> str:
-    return reverse(page, args=[codebook.project.name, *ids], query={"codebook": codebook.pk})
 
 
 def sections(scheme: Scheme) -> list[dict[str, Any]]:
@@ -93,7 +85,7 @@ def change_page(
 
 
 def _preview(
-    request: HttpRequest, codebook: Codebook, form: forms.Form, trial: Trial, context: dict[str, Any]
+    request: HttpRequest, codebook: Codebook, form: forms.Form, trial: Rehearsal, context: dict[str, Any]
 ) -> HttpResponse:
     counts = effects(codebook, trial)
     titles = {

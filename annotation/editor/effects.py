@@ -25,7 +25,7 @@ BATCH_SIZE = 2000
 
 
 @dataclass(frozen=True)
-class Trial:
+class Rehearsal:
     """A change that was made and taken back."""
 
     before: Scheme
@@ -43,7 +43,7 @@ class Comparison(NamedTuple):
 
 def attempt(
     codebook: Codebook, change: Callable[[], object], confirmed_at: str | None, always_ask: bool = False
-) -> Trial | None:
+) -> Rehearsal | None:
     """Make a change that was confirmed at the present revision, or can touch no answer. Else only try it."""
     try:
         with between_jobs(codebook.project):
@@ -61,12 +61,12 @@ def attempt(
             if not (always_ask or (touches and Item.objects.of(codebook).answered().exists())):
                 return None
             transaction.set_rollback(True)
-            return Trial(before, after, differences)
+            return Rehearsal(before, after, differences)
     finally:
         codebook.refresh_from_db()
 
 
-def effects(codebook: Codebook, trial: Trial) -> Counter[str]:
+def effects(codebook: Codebook, trial: Rehearsal) -> Counter[str]:
     """Counts `answers` and `decisions` that read differently, and units by what befalls them.
 
     Units with like answers fare alike, so one of each kind is derived, and only if it can be touched.
@@ -81,7 +81,7 @@ def effects(codebook: Codebook, trial: Trial) -> Counter[str]:
     return counts
 
 
-def _compare(trial: Trial, written: str, revision: int, imported: bool) -> Comparison:
+def _compare(trial: Rehearsal, written: str, revision: int, imported: bool) -> Comparison:
     choice, reads_otherwise, differs = json.loads(written), False, False
     gist: list[object] = []
     for old, new in zip(trial.before.trees, trial.after.trees, strict=False):
@@ -94,7 +94,7 @@ def _compare(trial: Trial, written: str, revision: int, imported: bool) -> Compa
     return Comparison(reads_otherwise, differs, tuple(gist))
 
 
-def _kinds_of_unit(codebook: Codebook, trial: Trial, counts: Counter[str]) -> dict[int, int]:
+def _kinds_of_unit(codebook: Codebook, trial: Rehearsal, counts: Counter[str]) -> dict[int, int]:
     """How many units there are of each kind, by the item id of one. It counts the judgements on its way."""
     everything = list(map(_constraints, trial.before.trees)) != list(map(_constraints, trial.after.trees))
     compare = cache(partial(_compare, trial))
@@ -137,7 +137,7 @@ def _paths(tree: Tree, label_ids: Iterable[int]) -> list[tuple[int, Path]]:
     return [(pk, tree.node(pk).path) for pk in label_ids]
 
 
-def _effects_on(trial: Trial, old: finals.Change, new: finals.Change) -> list[str]:
+def _effects_on(trial: Rehearsal, old: finals.Change, new: finals.Change) -> list[str]:
     changed = withdrawn = False
     for before, after in zip(trial.before.trees, trial.after.trees, strict=False):
         was, now = old.finals.get(before.dimension.pk), new.finals.get(before.dimension.pk)

@@ -13,8 +13,9 @@ from django.utils.translation import gettext as _
 
 from annotation.codebooks import editing, reshaping
 from annotation.codebooks.models import Label
+from annotation.codebooks.pages import address_of
 from annotation.codebooks.scheme import Tree, scheme_of
-from annotation.editor.changing import address_of, change_page, own_dimension, posted
+from annotation.editor.changing import change_page, own_dimension, posted
 from annotation.editor.forms import AddLabelsForm, LabelForm, MergeForm, MoveForm, SplitForm
 from policyhub.core.access import Member, project_view
 from policyhub.core.models import Role, User

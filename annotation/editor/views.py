@@ -15,12 +15,11 @@ from django.views.decorators.http import require_POST
 
 from annotation.codebooks import editing, history, qdc, sheets
 from annotation.codebooks.lookup import codebook_in_view
+from annotation.codebooks.pages import address_of, own_codebook
 from annotation.codebooks.scheme import Scheme, scheme_of
 from annotation.editor import forms as editor_forms
 from annotation.editor.changing import (
-    address_of,
     change_page,
-    own_codebook,
     own_dimension,
     posted,
     preview_page,

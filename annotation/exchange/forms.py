@@ -36,7 +36,11 @@ class OptionsForm(forms.Form):
         label=_("Between a label's levels"), choices=LEVEL_CHOICES, required=False
     )
     random_sample = forms.BooleanField(
-        label=_("The labelled rows were drawn by chance from all rows"), required=False
+        label=_("The labelled rows were drawn by chance from all rows"),
+        help_text=_(
+            "Only then do they test the model and give the report its intervals. Tick it only if it is true."
+        ),
+        required=False,
     )
     codebook = forms.ChoiceField(label=_("Codebook"), required=False)
     coders = forms.ChoiceField(label=_("Who the coders are"), choices=CODERS, required=False)

@@ -42,7 +42,7 @@ class Importer:
         matcher = LabelMatcher(self.batch, list(self.readings.values()), options) if labelled else None
 
         documents = self._write_documents(list(recogniser.new_texts.values()))
-        self.counts["documents"] = self.batch.documents.filter(sketch__isnull=False).count()
+        self.counts["documents"] = self.batch.documents.read_whole().count()
         finds_copies = self.counts["documents"] and not options.keep_copies
         gained = self._fold_copies(labelled) if finds_copies else {}
         if matcher:

@@ -52,11 +52,11 @@ def run_import(run: Run, batch_id: int) -> str:
             batches.clear_hidden_rows(batch.project)
         raise
     run.cancellable = False
-    _catch_up(run, batch, counts["changes"])
+    _catch_up(run, batch, counts["changes"], counts["sampled"])
     return " ".join([_summary(counts), *importer.gathering.notes])
 
 
-def _catch_up(run: Run, batch: Import, new_finals: int = 0) -> None:
+def _catch_up(run: Run, batch: Import, new_finals: int = 0, sampled: int = 0) -> None:
     """Derive the final answers of the older units that a shown import bears on."""
     for codebook in Codebook.objects.filter(project=batch.project).visible():
         older = Item.objects.of(codebook).exclude(unit__batch=batch)
@@ -70,6 +70,10 @@ def _catch_up(run: Run, batch: Import, new_finals: int = 0) -> None:
             touched.update(older.answered().values_list("pk", flat=True))
         judgements.hand_in(batch, codebook)
         changes = items.settle_in_batches(run, codebook, sorted(touched), (0.9, 1))
+        if codebook.draws.filter(
+            batch=batch, frontier__gt=0
+        ).exists():  # the model's scores rest on the sample
+            changes = max(changes, sampled - new_finals)
         finals.announce(codebook, changes + new_finals * labelled, model_outdated=batch.units.exists())
     Import.objects.filter(pk=batch.pk).update(state=Import.State.DONE)
 

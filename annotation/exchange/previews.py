@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from statistics import median
 from typing import Any
 
 from annotation.codebooks.paths import format_path, parse_cell
@@ -21,6 +22,7 @@ FILES = 5  # tables, and as many documents
 DOCUMENT_MB = 5  # a larger one would hold the page up
 ROWS = 2000
 UNITS = 8
+LONG_ROW = 1500  # characters
 
 
 def of_file(name: str, data: bytes, options: Options, beside_documents: bool) -> tuple[Reading, str]:
@@ -64,6 +66,16 @@ def namesakes(project: Project, readings: Sequence[Reading]) -> list[str]:
         row.coder for row in rows if not stamps.read((row.about or {}).get(stamps.COLUMN, ""), project.pk)
     }
     return sorted(filter(coders.Roster(project).member, names)) if names else []
+
+
+def has_whole_documents(readings: Sequence[Reading]) -> bool:
+    """Whether a table's rows look like documents that were meant to be split."""
+    rows = [row for each in readings if not each.is_document for row in each.rows if row.text]
+    return (
+        bool(rows)
+        and median(len(row.text or "") for row in rows) > LONG_ROW
+        and not any(row.labels for row in rows)
+    )
 
 
 def documents_found(readings: Sequence[Reading]) -> list[dict[str, str]]:

@@ -115,6 +115,7 @@ def one_import(request: HttpRequest, member: Member, import_id: int) -> HttpResp
         "from_tools": [reading for reading in readings if reading.tool],
         "columns": columns.values(),
         "namesakes": [] if options.coders else previews.namesakes(member.project, readings),
+        "looks_whole": not options.split and previews.has_whole_documents(readings),
         "roles": ROLES,
         "labels": previews.labels_found(readings),
         "units": previews.first_units(readings, options),

@@ -15,7 +15,7 @@ from modeling.learners.names import ABOUT_FILE, BUNDLE_FORMAT, CLASSIFIERS, WEIG
 from modeling.learners.predictor import Predictor, by_name
 from modeling.learners.quick import Weights
 from modeling.learners.recipes import DEEP, NO_SUMMARY, Recipe
-from modeling.learners.words import Segmenter
+from modeling.learners.words import WordCutter
 
 
 class Bundle:
@@ -32,7 +32,7 @@ class Bundle:
         name = str(Path(embeddings).resolve()) if embeddings else about["embeddings"]
         self._encoder = Encoder(name) if about["embeddings"] and needs_quick else None
         if recipe.summary != NO_SUMMARY:
-            self._summarise = summaries.summariser(recipe.summary, Segmenter(about["terms"]))
+            self._summarise = summaries.summariser(recipe.summary, WordCutter(about["terms"]))
 
     def predict(self, texts: Sequence[str | Text]) -> list[dict[str, dict[str, Any]]]:
         """For each text, by dimension: its `labels`, and every label's `probabilities`."""

@@ -9,7 +9,7 @@ from annotation.corpus.segmenter import cut_to_length, sentences, width
 from modeling.learners.errors import NotLoaded, Unreadable
 from modeling.learners.pretrained import first_line, load_pretrained, longest_input
 from modeling.learners.recipes import TEXTRANK
-from modeling.learners.words import Segmenter
+from modeling.learners.words import WordCutter
 
 WIDTH = 900  # of a summary: 450 Chinese characters, or about 150 English words. A shorter text needs none
 MAX_SENTENCES = 2000
@@ -30,7 +30,7 @@ def opening(text: str) -> str:
     return start[: len(start) * WIDTH // width(start)] if is_long(text) else text
 
 
-def summariser(method: str, segmenter: Segmenter) -> Callable[[Sequence[str]], list[str]]:
+def summariser(method: str, segmenter: WordCutter) -> Callable[[Sequence[str]], list[str]]:
     """`method` is "textrank", or a model's name or folder."""
     if method == TEXTRANK:
         return lambda texts: [textrank(text, segmenter) for text in texts]
@@ -56,7 +56,7 @@ def sentence_ranks(words: Sequence[Sequence[str]]) -> np.ndarray:
     return ranks
 
 
-def textrank(text: str, segmenter: Segmenter, room: int = WIDTH) -> str:
+def textrank(text: str, segmenter: WordCutter, room: int = WIDTH) -> str:
     """The most central sentences that fit, in their order."""
     text = text[:MAX_READ]
     spans = (
@@ -72,7 +72,7 @@ def textrank(text: str, segmenter: Segmenter, room: int = WIDTH) -> str:
 
 
 class Abstractor:
-    def __init__(self, name: str, segmenter: Segmenter) -> None:
+    def __init__(self, name: str, segmenter: WordCutter) -> None:
         import torch
 
         self._segmenter, self._device = segmenter, "cuda" if torch.cuda.is_available() else "cpu"

@@ -18,7 +18,7 @@ from modeling.learners.examples import Examples, Progress, Text, unwatched
 from modeling.learners.recipes import Recipe
 from modeling.learners.scoring import f1_scores
 from modeling.learners.task import Flags, Prediction, Question, Scores, Task
-from modeling.learners.words import Segmenter
+from modeling.learners.words import WordCutter
 
 FOLDS = 3
 THRESHOLDS = np.arange(-0.9, 0.5, 0.05)
@@ -74,7 +74,7 @@ class Svm:
 
 
 def _vectorizer(terms: Sequence[str], **options: object) -> TfidfVectorizer:
-    return TfidfVectorizer(analyzer=Segmenter(terms).words, sublinear_tf=True, **options)
+    return TfidfVectorizer(analyzer=WordCutter(terms).words, sublinear_tf=True, **options)
 
 
 def _choose(question: Question, margins: NDArray) -> Flags:

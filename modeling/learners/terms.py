@@ -23,6 +23,7 @@ _BLANK, _BREAK = ord(" "), ord("\n")
 
 
 def normalise(text: str) -> str:
+    """Of its start alone: see `MAX_CHARACTERS`."""
     return unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]).casefold()
 
 

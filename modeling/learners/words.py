@@ -18,7 +18,7 @@ def stop_words() -> frozenset[str]:
     return frozenset({*re.sub("#.*", "", listed).split(), *ENGLISH_STOP_WORDS, "shall"})
 
 
-class Segmenter:
+class WordCutter:
     def __init__(self, own_terms: Iterable[str] = (), own_stop_words: Iterable[str] = ()) -> None:
         self._stop_words = stop_words() | (own_stop_words := set(map(terms.normalise, own_stop_words)))
         # A stop word that the segmenter would cut up is found as a term is. Chinese has no word boundaries.

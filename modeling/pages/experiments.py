@@ -13,14 +13,14 @@ from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from modeling.learners import recipes
 from modeling.learners.recipes import Recipe
-from modeling.pages.frame import back_to, current_jobs, model_page, number_in
+from modeling.pages.frame import back_to, model_page, number_in
 from modeling.recipes import experiments, jobs
 from modeling.recipes.durations import duration
 from modeling.recipes.form import known_encoders, known_summaries, method_named
 from policyhub.core.access import Member
 from policyhub.core.downloads import table_download
 from policyhub.core.forms import refusals_shown_in
-from policyhub.core.views.jobs import jobs_context
+from policyhub.core.views.jobs import current_jobs, jobs_context
 
 
 def _ticks(label: Any, **more: Any) -> forms.MultipleChoiceField:
@@ -142,5 +142,5 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
             "expected": run.result["seconds"] and duration(run.result["seconds"]),
             "lacks_terms": not run.result["terms"] and any(row["name"] for row in rows),
         }
-    shown = current_jobs(codebook, jobs.experiment_lock(codebook))
+    shown = current_jobs(codebook.project, jobs.experiment_lock(codebook))
     return TemplateResponse(request, "modeling/experiments.html", context | jobs_context(shown))

@@ -6,7 +6,7 @@ from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from annotation.codebooks.lookup import codebook_in_view
 from annotation.codebooks.models import Codebook
+from annotation.codebooks.pages import own_codebook
 from annotation.codebooks.scheme import scheme_of
 from modeling import parts, triggers, versions
 from modeling.encoder_problems import check_folder
@@ -141,7 +142,7 @@ def settings_page(request: HttpRequest, member: Member, codebook: Codebook) -> H
 @project_view(Role.MANAGER)
 @require_POST
 def train(request: HttpRequest, member: Member, codebook_id: int) -> HttpResponse:
-    codebook = get_object_or_404(Codebook.objects.visible(), project=member.project, pk=codebook_id)
+    codebook = own_codebook(member, codebook_id)
     triggers.train_afresh(codebook)
     member.log(Action.TRAINING, codebook.name)
     return back_to("model", codebook)

@@ -17,11 +17,11 @@ from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
 from modeling.learners.recipes import DEEP, LLM, Recipe
 from modeling.models import RecipeRun
-from modeling.pages.frame import back_to, current_jobs, model_page
+from modeling.pages.frame import back_to, model_page
 from modeling.recipes import jobs
 from modeling.recipes.drafts import keep_and_import
 from modeling.recipes.durations import expectation
-from modeling.recipes.form import ABOUT, RecipeForm, check_recipe, default_recipe
+from modeling.recipes.form import ABOUT, STUDIES, RecipeForm, check_recipe, default_recipe
 from modeling.recipes.remarks import script_warning
 from modeling.recipes.vocabulary import terms_of
 from policyhub.core.access import Member
@@ -29,9 +29,11 @@ from policyhub.core.audit import Action
 from policyhub.core.errors import Refusal
 from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Job
-from policyhub.core.views.jobs import jobs_context
+from policyhub.core.views.jobs import current_jobs, jobs_context
 
 MAIN_SETTINGS = ["encoder", "epochs", "summary", "shots", "max_requests"]
+FEW_TESTED = 50
+PILLS = [(name, STUDIES.get(name, ""), words) for name, words in ABOUT.items()]
 
 
 def _pin_field() -> forms.BooleanField:
@@ -80,7 +82,7 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
         request.POST or None, codebook, Recipe.stored(before["recipe"]), member.user.is_superuser
     )
     form.fields.pop("top_level", None)  # for experiments: a version must answer for every label
-    run_form = RunForm(request.POST or None, initial=before)
+    run_form = RunForm(request.POST or None, initial={"pin": usual.is_fine_tuned} | before)
     if all([form.is_valid(), run_form.is_valid()]):
         jobs.request_run(
             codebook, form.recipe, only_estimate="estimate" in request.POST, **run_form.cleaned_data
@@ -91,7 +93,7 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
         return redirect(reverse("train-recipe", args=[member.project.name], query=query))
     further = [field for field in form if field.name not in MAIN_SETTINGS]
     context = {
-        "recipes": ABOUT,
+        "recipes": PILLS,
         "name": name,
         "about": ABOUT[name],
         "form": form,
@@ -118,7 +120,7 @@ def _obstacle(recipe: Recipe, codebook: Codebook) -> str:
 
 def _progress(codebook: Codebook, asked: QuerySet[Job]) -> dict[str, Any]:
     """Of the run that is going; or else of the last."""
-    shown = current_jobs(codebook, jobs.recipe_lock(codebook))
+    shown = current_jobs(codebook.project, jobs.recipe_lock(codebook))
     job = asked.filter(state=Job.State.RUNNING).first() or asked.last()
     if job and job.state == Job.State.CANCELLED and not shown:
         shown = [job]
@@ -133,6 +135,7 @@ def _progress(codebook: Codebook, asked: QuerySet[Job]) -> dict[str, Any]:
         "job_recipe": recipe,
         "plan": run.plan,
         "expected": expectation(recipe, run.plan),
+        "is_thin": run.plan["tested"] < FEW_TESTED and recipe.name != LLM,
         "warning": script_warning(run.plan),
         "is_estimate": job.task.endswith(jobs.estimate.__name__),
         "epochs": [
@@ -151,5 +154,5 @@ def import_predictions(request: HttpRequest, member: Member, codebook: Codebook)
             keep_and_import(codebook, **form.cleaned_data)
             member.log(Action.TRAINING, codebook.name, form.cleaned_data["file"].name)
             return back_to("model", codebook)
-    context = {"form": form, "recipes": ABOUT}
+    context = {"form": form, "recipes": PILLS}
     return TemplateResponse(request, "modeling/predictions.html", context)

@@ -35,7 +35,12 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
     if (tree := next((each for each in trees if wanted in (None, each.dimension.pk)), None)) is None:
         raise Http404
     details = version and version.details.get(tree.key)
-    if version and details and (table := request.GET.get("download")) in ("scores", "confusion"):
+    if (
+        version
+        and details
+        and "labels" in details
+        and (table := request.GET.get("download")) in ("scores", "confusion")
+    ):
         rows = _score_rows(details, tree) if table == "scores" else _confusion_rows(details, tree)
         return table_download(f"{member.project.name}-model-{version.number}-{table}", "csv", rows)  # type: ignore[return-value]
     context = {"version": version, "trees": trees, "tree": tree, **loop_status(loop, codebook)}

@@ -16,11 +16,11 @@ from modeling.learners import names
 from modeling.learners.savings import labels_needed
 from modeling.models import STRATEGY_NAMES
 from modeling.pages import charts
-from modeling.pages.frame import back_to, current_jobs, model_page, number_in
+from modeling.pages.frame import back_to, model_page, number_in
 from policyhub.core.access import Member
 from policyhub.core.charts import COLOURS
 from policyhub.core.downloads import Rows, table_download
-from policyhub.core.views.jobs import jobs_context
+from policyhub.core.views.jobs import current_jobs, jobs_context
 
 ALWAYS = [names.DEFAULT, names.RANDOM]
 STRATEGY_COLOURS = dict(zip(names.STRATEGIES, COLOURS, strict=False)) | {names.RANDOM: "#222222"}
@@ -70,7 +70,7 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
             return table_download(f"{member.project.name}-simulation", "csv", _rows(curves))  # type: ignore[return-value]
         chart = charts.simulated_curves(curves, [STRATEGY_COLOURS[name] for name in curves], ALWAYS)
         context |= {"trees": trees, "tree": tree, "chart": chart, "strategies": _compared(curves)}
-    jobs = jobs_context(current_jobs(codebook, simulation_lock(codebook)))
+    jobs = jobs_context(current_jobs(codebook.project, simulation_lock(codebook)))
     return TemplateResponse(request, "modeling/simulation.html", context | jobs)
 
 

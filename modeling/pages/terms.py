@@ -9,12 +9,11 @@ from django.template.response import TemplateResponse
 from annotation.codebooks.models import Codebook
 from annotation.corpus.text import clean
 from modeling.models import listed
-from modeling.pages.frame import current_jobs, model_page
+from modeling.pages.frame import model_page
 from modeling.recipes import jobs, vocabulary
 from policyhub.core.access import Member
-from policyhub.core.audit import Action
 from policyhub.core.errors import Refusal
-from policyhub.core.views.jobs import jobs_context
+from policyhub.core.views.jobs import current_jobs, jobs_context
 
 PAGE_SIZE = 50
 
@@ -27,12 +26,7 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
         try:
             if "mine" in request.POST:
                 jobs.request_mining(project)
-            vocabulary.change_terms(project, added, request.POST.getlist("remove"))
-            if changes := [
-                *(f"+{each}" for each in added),
-                *(f"−{each}" for each in request.POST.getlist("remove")),
-            ]:
-                member.log(Action.MODEL_SETTINGS, *changes)
+            vocabulary.change_terms(project, added, request.POST.getlist("remove"), member.user)
             return redirect(request.get_full_path())
         except Refusal as refusal:
             messages.error(request, str(refusal))
@@ -47,6 +41,6 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
         "mined": stored.mined,
         "order": order,
         "page": Paginator(candidates, PAGE_SIZE).get_page(request.GET.get("page")),
-        **jobs_context(current_jobs(codebook, jobs.mining_lock(project))),
+        **jobs_context(current_jobs(codebook.project, jobs.mining_lock(project))),
     }
     return TemplateResponse(request, "modeling/terms.html", context)

@@ -39,6 +39,11 @@ ABOUT = {
         "A language model reads the codebook, with or without examples. The texts are sent to it."
     ),
 }
+STUDIES = {
+    recipes.CASCADE: gettext_lazy("Topics study"),
+    recipes.FOCAL: gettext_lazy("Instruments study"),
+    recipes.LABEL_ATTENTION: gettext_lazy("Priorities study"),
+}
 HEADS = {
     "first": gettext_lazy("The first token"),
     "mean": gettext_lazy("The mean of all tokens"),

@@ -17,7 +17,7 @@ from modeling.learners.examples import Progress, Text, unwatched
 from modeling.learners.names import MAX_CHARACTERS
 from modeling.learners.recipes import NO_SUMMARY, TEXTRANK, Recipe
 from modeling.learners.strategies import Rows
-from modeling.learners.words import Segmenter
+from modeling.learners.words import WordCutter
 from modeling.recipes.problems import check_model
 from modeling.recipes.vocabulary import terms_of
 from policyhub.core.database import chunks
@@ -74,7 +74,7 @@ class Summariser:
     def _summarise(self) -> Callable[[list[str]], list[str]]:
         if self.method != TEXTRANK:
             check_model(self.method)
-        return summaries.summariser(self.method, Segmenter(terms_of(self._project)))
+        return summaries.summariser(self.method, WordCutter(terms_of(self._project)))
 
     @contextmanager
     def _in_words(self) -> Iterator[None]:

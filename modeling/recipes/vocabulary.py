@@ -11,10 +11,11 @@ from annotation.corpus.models import Unit
 from annotation.corpus.text import fold
 from modeling.learners.names import MAX_CHARACTERS
 from modeling.models import Vocabulary, listed
+from policyhub.core import audit
 from policyhub.core.database import chunks, lock, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Run
-from policyhub.core.models import Project
+from policyhub.core.models import Project, User
 
 MINED_CHARACTERS = 3_000_000  # of units drawn by chance
 CANDIDATES = 500
@@ -35,7 +36,9 @@ def candidates(vocabulary: Vocabulary) -> list[dict[str, Any]]:
     return [each for each in mined["candidates"] if fold(each["term"]) not in approved]
 
 
-def change_terms(project: Project, added: Collection[str] = (), removed: Collection[str] = ()) -> None:
+def change_terms(
+    project: Project, added: Collection[str] = (), removed: Collection[str] = (), author: User | None = None
+) -> None:
     if too_long := next((term for term in added if len(term) > MAX_LENGTH), None):
         message = _("A term has at most %(most)d characters: “%(term)s…”. Write one on each line.")
         raise Refusal(message % {"most": MAX_LENGTH, "term": too_long[:20]})
@@ -49,6 +52,8 @@ def change_terms(project: Project, added: Collection[str] = (), removed: Collect
         if added and len(terms) > MAX_TERMS:
             raise Refusal(_("A project can have %d terms.") % MAX_TERMS)
         Vocabulary.objects.filter(project=project).update(terms="\n".join(terms.values()))
+        if changes := [*(f"+{each}" for each in added), *(f"−{each}" for each in removed)]:
+            audit.record(project, author, audit.Action.MODEL_SETTINGS, *changes)
 
 
 def mine_terms(run: Run, project: Project) -> str:

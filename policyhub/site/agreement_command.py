@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 import click
 
-from annotation.agreement.independent import History
+from annotation.agreement.independent import History, measured_rounds
 from annotation.agreement.report import Agreement, Row
 from annotation.codebooks.lookup import require_codebook
 from annotation.codebooks.scheme import scheme_of
-from annotation.coding.models import ORDINARY_ROUND
 from policyhub.core.errors import Refusal
 from policyhub.core.models import Project
 
@@ -24,7 +23,7 @@ COEFFICIENTS = {
 
 def show(project: Project, codebook: str, dimension: str, round_number: int | None, as_json: bool) -> None:
     chosen = require_codebook(project, codebook)
-    numbers = [ORDINARY_ROUND, *chosen.rounds.order_by("number").values_list("number", flat=True)]
+    numbers = measured_rounds(chosen)
     if round_number not in (None, *numbers):
         raise Refusal(f"There is no round {round_number}. There are: {', '.join(map(str, numbers))}")
     report = Agreement(History(chosen), scheme_of(chosen).pick(dimension), round_number).report()

@@ -1,8 +1,13 @@
 """The arguments that several commands share."""
 
+import os
+from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import click
+
+from policyhub.core.errors import Refusal
 
 
 class Name(click.ParamType):
@@ -14,7 +19,17 @@ class Name(click.ParamType):
         return value.encode(errors="surrogateescape").decode(errors="replace")
 
 
-NAME = Name()
+class Target(click.Path):
+    """A file to write."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(os.fsdecode(super().convert(value, param, ctx)))
+        if not path.parent.is_dir():
+            raise Refusal(f"There is no folder {path.parent}.")
+        return path
+
+
+NAME, TARGET = Name(), Target(dir_okay=False)
 project_argument = click.argument("project", type=NAME)
 codebook_option = click.option("--codebook", type=NAME, default="", help="Needed where there are several.")
 dimension_option = click.option("--dimension", type=NAME, default="", help="Needed where there are several.")

@@ -13,6 +13,7 @@ from policyhub.core.errors import Refusal
 from policyhub.site import model_cli, server_cli
 from policyhub.site.arguments import (
     NAME,
+    TARGET,
     codebook_option,
     commands,
     dimension_option,
@@ -73,9 +74,7 @@ def import_files(**arguments: Any) -> None:
 
 @cli.command()
 @project_argument
-@click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help=".csv, .xlsx or .jsonl"
-)
+@click.option("--out", required=True, type=TARGET, help=".csv, .xlsx or .jsonl")
 @click.option("--answers", is_flag=True, help="A row for each unit and annotator, not the final answers.")
 @click.option("--main-label", is_flag=True, help="Add the most probable of the predicted labels.")
 @click.option("--probabilities", is_flag=True, help="Add every label's probability.")
@@ -112,7 +111,7 @@ def export(**arguments: Any) -> None:
 @click.option("--to", "last", type=NAME, metavar="DATE")
 @click.option("--in", "within", type=NAME, multiple=True, metavar="FIELD=GROUP", help="Only this group.")
 @click.option("--table", help="A further table, such as panel, in place of the main one.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="A table, chart or report.")
+@click.option("--out", type=TARGET, help="A table, chart or report.")
 @click.option("--language", type=click.Choice(["en", "zh"]), default="en", help="Of a chart or report.")
 @click.option("--grey", is_flag=True, help="Draw in greyscale.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print the result as CSV.")

@@ -49,6 +49,7 @@ def import_files(
     if target is None:
         target, is_new = _checked(Project(name=project, title=project)), True
         target.save()
+        audit.record(target, None, audit.Action.CREATION)
     batch = None
     try:
         batch = batches.store(target, None, file_arguments.opened(named), options)
@@ -74,8 +75,6 @@ def export(
 
     if (format := out.suffix.lower()[1:]) not in FORMATS:
         raise Refusal("Give --out a name that ends in .csv, .xlsx or .jsonl.")
-    if not out.parent.is_dir():
-        raise Refusal(f"There is no folder {out.parent}.")
     if answers and any(wanted.values()):
         raise Refusal("--answers has no predictions, so it takes no --main-label and no --probabilities.")
     source = find_project(project)
@@ -101,8 +100,6 @@ def export(
 def archive(project: str, out: Path) -> None:
     from policyhub.site.safekeeping import jobs
 
-    if not out.parent.is_dir():
-        raise Refusal(f"There is no folder {out.parent}.")
     run_with_progress(jobs.request_archive(find_project(project), None, out))
     click.echo(f"The project is archived in {out}.")
 

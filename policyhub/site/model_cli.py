@@ -10,6 +10,7 @@ from modeling.learners.names import DEFAULT_BUDGET, DEFAULT_SEEDS, MAX_BUDGET, M
 from modeling.learners.recipes import QUICK, RECIPES
 from policyhub.site.arguments import (
     NAME,
+    TARGET,
     codebook_option,
     commands,
     dimension_option,
@@ -106,7 +107,7 @@ def simulate(project: str, **arguments: Any) -> None:
 @click.option("--units", type=click.IntRange(recipes.MIN_UNITS), help="Use only so many labelled units.")
 @epochs_option
 @settings_option
-@click.option("--out", type=FILE, help=".csv or .xlsx")
+@click.option("--out", type=TARGET, help=".csv or .xlsx")
 @codebook_option
 @dimension_option
 @json_option
@@ -140,7 +141,7 @@ def import_predictions(**arguments: Any) -> None:
 
 @cli.command()
 @project_argument
-@click.option("--out", required=True, type=FILE, help="A .zip file.")
+@click.option("--out", required=True, type=TARGET, help="A .zip file.")
 @click.option("--version", "number", type=click.IntRange(1, 10**9), help="By default, the live one.")
 @codebook_option
 @json_option

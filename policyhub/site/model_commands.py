@@ -45,10 +45,8 @@ def train(
     if dimension:  # all are trained together, but a wrong name should not pass
         scheme_of(target).pick(dimension)
     part = parts.part_of(target, _search(where)) if where else None
-    if not estimate:
-        audit.record(project, None, audit.Action.TRAINING, target.name, recipe)
     if recipe != QUICK:
-        changes = recipe_commands.changes_in(settings, encoder=encoder, epochs=epochs)
+        changes = recipe_commands.settings_given(settings, encoder=encoder, epochs=epochs)
         return recipe_commands.train(target, recipe, changes, seed, part, pin, estimate, as_json)
     if settings or estimate:
         raise Refusal("The quick recipe takes no --set and no --estimate. Name another with --recipe.")
@@ -56,6 +54,7 @@ def train(
         _choose_encoder(target, encoder)
     else:
         _embed_if_possible(target)
+    audit.record(project, None, audit.Action.TRAINING, target.name, recipe)
     message = run_with_progress(triggers.request_training(target, seed, send=False, part=part))
     version = target.versions.latest("number")
     if pin:

@@ -29,8 +29,6 @@ def doctor(here: str | None, as_json: bool) -> None:
 
 
 def write_backup(out: Path) -> None:
-    if not out.parent.is_dir():
-        raise Refusal(f"There is no folder {out.parent}.")
     rows = backup.write_backup(out, _show)
     click.echo(f"The site in {settings.HOME} is backed up to {out}. Rows: {rows}. It holds the secret key.")
 

@@ -32,7 +32,7 @@ YES, NO = {"true", "yes", "on", "1"}, {"false", "no", "off", "0"}
 SHOWN_CANDIDATES = 50
 
 
-def changes_in(pairs: Sequence[str], **options: object) -> dict[str, str]:
+def settings_given(pairs: Sequence[str], **options: object) -> dict[str, str]:
     changes = {name: str(value) for name, value in options.items() if value}
     for name, equals, value in (pair.partition("=") for pair in pairs):
         if not equals:
@@ -93,6 +93,7 @@ def train(
         raise Refusal("top_level is for experiments: a version must answer for every label.")
     if not estimate:
         triggers.cancel_waiting_trainings(codebook)
+        audit.record(codebook.project, None, audit.Action.TRAINING, codebook.name, name)
     message = run_with_progress(
         job := jobs.request_run(codebook, recipe, seed, part, pin, estimate, send=False)
     )
@@ -120,9 +121,9 @@ def experiment(
     out: Path | None,
     as_json: bool,
 ) -> None:
-    target, changes = require_codebook(project, codebook), changes_in(settings, epochs=epochs)
-    if out and (out.suffix.lower() not in (".csv", ".xlsx") or not out.parent.is_dir()):
-        raise Refusal("Give --out a name that ends in .csv or .xlsx, in a folder that exists.")
+    target, changes = require_codebook(project, codebook), settings_given(settings, epochs=epochs)
+    if out and out.suffix.lower() not in (".csv", ".xlsx"):
+        raise Refusal("Give --out a name that ends in .csv or .xlsx.")
     tree = scheme_of(target).pick(dimension)
     usual = [experiments.named_recipe(name, target) for name in [*recipes, *[LABEL_ATTENTION] * ablation]]
     for name in changes.keys() - {name for recipe in usual for name in recipe.adjustable} if usual else ():
@@ -164,8 +165,6 @@ def experiment(
 def terms(project: Project, add: Sequence[str], remove: Sequence[str], as_json: bool) -> None:
     if add or remove:
         vocabulary.change_terms(project, listed("\n".join(add)), listed("\n".join(remove)))
-        changes = [*(f"+{each}" for each in add), *(f"−{each}" for each in remove)]
-        audit.record(project, None, audit.Action.MODEL_SETTINGS, *changes)
     else:
         run_with_progress(jobs.request_mining(project, send=False))
     stored = vocabulary.vocabulary_of(project)
@@ -197,8 +196,6 @@ def download(project: Project, codebook: str, number: int | None, out: Path, as_
     version = target.versions.filter(number=number).first() if number else live_version(target)
     if version is None:
         raise Refusal(f"There is no model {number}." if number else "There is no model yet. Train one.")
-    if not out.parent.is_dir():
-        raise Refusal(f"There is no folder {out.parent}.")
     with replacing(out) as stream:
         stream.writelines(archive_chunks(version))
     audit.record(project, None, audit.Action.DOWNLOAD, f"Model {version.number}", out.name)

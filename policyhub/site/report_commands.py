@@ -53,8 +53,6 @@ def report(
     formats = SavedReport.FORMATS if analysis == "full" else (*FORMATS, *CHARTS)
     if (out or analysis == "full") and format not in formats:
         raise Refusal(f"Give --out a name that ends in one of: {', '.join(f'.{each}' for each in formats)}")
-    if out and not out.parent.is_dir():
-        raise Refusal(f"There is no folder {out.parent}.")
     if as_csv and (as_json or out):
         raise Refusal("--csv prints the table, so it goes with neither --json nor --out.")
     asking = Asking(Snapshot(project, chosen), analysis, "--{}".format)
@@ -62,7 +60,8 @@ def report(
         asking.refuse_others(options, ())
         job = jobs.request_report(chosen, None, project.title, language, grey, send=False)
         run_with_progress(job)
-        shutil.copyfile(SavedReport.objects.get(job=job).path(format), out)
+        with SavedReport.objects.get(job=job).path(format).open("rb") as saved, replacing(out) as stream:
+            shutil.copyfileobj(saved, stream)
         audit.record(project, None, audit.Action.DOWNLOAD, project.title, out.name)
         return finish(as_json, f"The report is saved, and written to {out}.")
 

@@ -6,7 +6,7 @@ from types import ModuleType
 
 import click
 
-from policyhub.site.arguments import NAME, commands, json_option, project_argument
+from policyhub.site.arguments import NAME, TARGET, commands, json_option, project_argument
 
 QUEUES = ["default", "gpu"]
 cli = click.Group()
@@ -76,7 +76,7 @@ def doctor(here: str | None, as_json: bool) -> None:
 
 
 @cli.command()
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .zip file.")
+@click.option("--out", required=True, type=TARGET, help="A .zip file.")
 def backup(out: Path) -> None:
     """Save the whole site, while people go on working."""
     operating().write_backup(out)
@@ -92,7 +92,7 @@ def restore(file: Path, is_archive: bool) -> None:
 
 @cli.command()
 @project_argument
-@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .zip file.")
+@click.option("--out", required=True, type=TARGET, help="A .zip file.")
 def archive(project: str, out: Path) -> None:
     """Save one project, to be opened on any server."""
     commands().archive(project, out)

@@ -4,8 +4,6 @@ from django.urls import URLPattern, URLResolver, include, path
 from django.views.i18n import set_language
 
 from annotation.coding.urls import queue_calls
-from annotation.curation import document_list, document_page
-from annotation.exchange import views as exchange
 from policyhub.core.views import accounts, audit, health, jobs, team, tokens
 from policyhub.site import views
 from policyhub.site.api import reference
@@ -19,17 +17,9 @@ project_pages: list[URLPattern | URLResolver] = [
     path("", include("annotation.agreement.urls")),
     path("", include("annotation.editor.urls")),
     path("", include("annotation.teamwork.urls")),
-    path("documents/", document_list.show, name="documents"),
-    path("documents/change/", document_list.change, name="change-documents"),
-    path("documents/export/", document_list.export, name="export-documents"),
-    path("documents/<int:document_id>/", document_page.show, name="document"),
-    path("documents/<int:document_id>/change/", document_page.change, name="change-document"),
-    path("documents/<int:document_id>/metadata/", document_page.edit_metadata, name="document-metadata"),
-    path("documents/<int:document_id>/split/<int:unit_id>/", document_page.split_unit, name="split-unit"),
-    path("originals/<int:original_id>/", exchange.download_original, name="original"),
-    path("imports/", exchange.upload, name="upload"),
+    path("", include("annotation.curation.urls")),
+    path("", include("annotation.exchange.urls")),
     path("imports/web/", include("annotation.harvest.urls")),
-    path("imports/<int:import_id>/", exchange.one_import, name="import"),
     path("", include("modeling.pages.urls")),
     path("", include("analytics.pages.urls")),
     path("jobs/", jobs.job_list, name="jobs"),

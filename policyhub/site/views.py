@@ -4,21 +4,20 @@ from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views import defaults
 from django.views.decorators.http import require_POST
 
 from annotation.codebooks.lookup import codebook_in_view, units_of
-from annotation.coding import own_work, sample
-from annotation.coding.items import awaiting_others, count_states
+from annotation.coding import own_work
 from annotation.coding.models import Flag
-from annotation.review import conflicts, doubts
-from modeling.models import live_version
 from policyhub.core import api
 from policyhub.core.access import Member, administrator, project_view, projects_of, signed_in
 from policyhub.core.forms import ProjectForm
 from policyhub.core.models import ACTIVE_STATES, Role
 from policyhub.core.views.jobs import jobs_context
+from policyhub.site.next_steps import Labelling, before_labelling
 from policyhub.site.sample import make_sample_project
 
 FLAGS_SHOWN = 10
@@ -51,24 +50,25 @@ def sample_project(request: HttpRequest) -> HttpResponse:
 def overview(request: HttpRequest, member: Member) -> HttpResponse:
     project, codebook = member.project, codebook_in_view(request, member.project)
     context = jobs_context(list(project.jobs.filter(state__in=ACTIVE_STATES).order_by("pk")[:5]))
-    context["units"] = units_of(project, codebook).count()
+    context["units"] = units = units_of(project, codebook).count()
     context["last_job"] = project.jobs.exclude(state__in=ACTIVE_STATES).order_by("finished_at").last()
+    steps = before_labelling(member, units, codebook, bool(context["busy"]))
     if codebook:
+        labelling = Labelling(member, codebook)
+        steps = steps or list(labelling.steps())
         to_do = own_work.assigned(member.user).filter(codebook__project=project, done=False)
         context |= {
-            "counts": count_states(codebook),
-            "sampled": sample.members(codebook).count(),
-            "live": live_version(codebook),
-            "waiting": sample.waiting_in_random_order(codebook).exists(),
-            "assigned": to_do.filter(codebook=codebook).count(),
+            "labelling": labelling,
             "elsewhere": to_do.exclude(codebook=codebook)
             .values_list("codebook", "codebook__name")
             .annotate(Count("pk")),
-            "awaiting": awaiting_others(codebook).count(),
-            "flagged": conflicts.flagged(codebook).count(),
-            "doubted": doubts.waiting(codebook).count() if member.is_reviewer else 0,
             "own_flags": Flag.objects.filter(item__codebook=codebook, author=member.user)
             .select_related("item__unit", "reviewer")
             .order_by("-pk")[:FLAGS_SHOWN],
         }
+    kept = {"codebook": request.GET["codebook"]} if request.GET.get("codebook") else {}
+    context["steps"] = [
+        (step, step.page and reverse(step.page, args=[project.name], query=step.query | kept))
+        for step in steps
+    ]
     return TemplateResponse(request, "site/overview.html", context)

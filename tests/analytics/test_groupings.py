@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from django.utils import translation
@@ -5,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analytics.data import definitions, provinces
+from analytics.data.groupings import without_gaps
 from analytics.measures.groups import Groups
 from annotation.corpus.segmenter.places import locate
 from policyhub.core.errors import Refusal
@@ -185,3 +188,9 @@ def test_a_group_is_found_by_any_of_its_names(project):
     assert [places.key_named(name) for name in ("hubei", "湖北", "No region")] == ["湖北省", "湖北省", ""]
     with pytest.raises(Refusal, match="no group “武汉”"):
         places.key_named("武汉")
+
+
+def test_an_axis_keeps_the_plans_in_which_nothing_was_issued():
+    plans = SimpleNamespace(name="plan")
+    assert without_gaps(plans, ["1986-1990", "1996-2000"]) == ["1986-1990", "1991-1995", "1996-2000"]
+    assert without_gaps(SimpleNamespace(name="month"), ["2020-01", "2020-03"]) == []

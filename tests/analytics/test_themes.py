@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from analytics.measures import themes
-from modeling.learners.words import Segmenter
+from modeling.learners.words import WordCutter
 from tests.analytics.asking import label_id, rows
 from tests.modeling.made_up import WORDS
 from tests.steps import load, run_waiting_jobs, table
@@ -15,8 +15,8 @@ SUBJECTS = [each.split() for each in WORDS.values()]
 
 def test_terms_stay_whole_and_stop_words_go():
     text = "进一步加强虚拟电厂的建设，以及 the Feed-in Tariff 和储能。"
-    assert Segmenter().telling_words(text) == ["feed", "tariff", "虚拟", "电厂", "建设", "储能"]
-    own = Segmenter(["虚拟电厂", "feed-in tariff", "tar"], ["建设"])
+    assert WordCutter().telling_words(text) == ["feed", "tariff", "虚拟", "电厂", "建设", "储能"]
+    own = WordCutter(["虚拟电厂", "feed-in tariff", "tar"], ["建设"])
     assert own.telling_words(text) == ["虚拟电厂", "feed-in tariff", "储能"]
 
 

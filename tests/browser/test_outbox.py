@@ -1,5 +1,7 @@
 """What is given on the labelling page reaches the server, once, whatever happens in between."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -113,7 +115,13 @@ def test_with_no_storage_the_page_works_from_memory_and_says_so(bench, home):
     assert stored(home) == ["A", "B"]
 
 
-@pytest.mark.parametrize(("status", "times", "reason"), [(400, 1, "Not so."), (500, 3, "ran into an error")])
+NOT_SO = {"code": "refused", "detail": "Not so.", "fields": {}}
+
+
+@pytest.mark.parametrize(
+    ("status", "times", "reason"),
+    [(400, 1, re.compile(r"^(?!.*(refused|object)).*Not so", re.S)), (500, 3, "ran into an error")],
+)
 def test_a_refused_answer_comes_back_with_the_reason_and_holds_up_no_other(
     bench, home, status, times, reason
 ):
@@ -121,9 +129,7 @@ def test_a_refused_answer_comes_back_with_the_reason_and_holds_up_no_other(
     bench.context.set_offline(True)
     bench.keyboard.type("1\n2\n")
     expect(bench.locator("[data-alert=offline]")).to_be_visible()
-    bench.route(
-        "**/answers/", lambda route: route.fulfill(status=status, json={"detail": "Not so."}), times=times
-    )
+    bench.route("**/answers/", lambda route: route.fulfill(status=status, json=NOT_SO), times=times)
     bench.context.set_offline(False)
     all_saved(bench)
     expect(bench.locator("#refusal-ahead")).to_be_visible()

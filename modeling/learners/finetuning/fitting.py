@@ -12,7 +12,7 @@ import torch
 
 from modeling.learners.cutoffs import Cutoffs
 from modeling.learners.examples import Examples, Progress, Text, part_of, unwatched
-from modeling.learners.finetuning.loop import Epoch, Loop, Part
+from modeling.learners.finetuning.loop import Epoch, Part, Trainer
 from modeling.learners.finetuning.losses import Loss, class_weights
 from modeling.learners.finetuning.machine import Machine
 from modeling.learners.finetuning.model import Tuned, loss_kind
@@ -94,7 +94,7 @@ class FineTuning:
         loading, sizes = time.perf_counter() - started, learnt.windows.sizes
         batches = learnt.windows.batches(self.recipe.batch_size, np.random.default_rng(0))
         with network.narrowed_to(self.windows.vocabulary):
-            loop, done = Loop(network, self._loss(learnt), self.recipe, self.machine, learnt), []
+            loop, done = Trainer(network, self._loss(learnt), self.recipe, self.machine, learnt), []
             loop.step(batches[0][:2], 0)  # the first allocates, and is slow
             started = time.perf_counter()
             for rows in sorted(batches, key=lambda rows: abs(sizes[rows].mean() - sizes.mean())):
@@ -164,7 +164,7 @@ class FineTuning:
 
         checkpoint = folder / "checkpoint.safetensors"
         with network.narrowed_to(self.windows.vocabulary):
-            loop = Loop(network, loss, self.recipe, self.machine, learnt)
+            loop = Trainer(network, loss, self.recipe, self.machine, learnt)
             loop.run(validation, judge, self.seed, checkpoint, progress, report)
         network.cpu().save(folder)
         draft = folder / "epochs.part"

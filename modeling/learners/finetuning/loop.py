@@ -36,7 +36,7 @@ class Part:
     known: Flags
 
 
-class Loop:
+class Trainer:
     def __init__(self, network: Network, loss: Loss, recipe: Recipe, machine: Machine, part: Part) -> None:
         self.network, self.loss, self.recipe, self.machine, self.part = network, loss, recipe, machine, part
         self.history: list[Epoch] = []

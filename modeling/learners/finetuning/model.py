@@ -27,7 +27,7 @@ def loss_kind(recipe: Recipe, question: Question) -> str:
 
 
 @dataclass(frozen=True)
-class Decision:
+class Rules:
     """All of a model but its networks. Of the two rules, it has at most one."""
 
     question: Question
@@ -41,12 +41,12 @@ class Tuned:
         self, recipe: Recipe, question: Question, stages: list[Stage], folder: Path, machine: Machine
     ) -> None:
         self.recipe, self.folder, self.machine = recipe, folder, machine
-        self.decision = Decision(question, stages, [], [])
+        self.decision = Rules(question, stages, [], [])
         self.cut_off = self.windowed = 0  # of the units that it has read
 
     @classmethod
     def load(cls, folder: Path, recipe: Recipe) -> "Tuned":
-        decision = arrays.load(folder / DECISION_FILE, Decision)
+        decision = arrays.load(folder / DECISION_FILE, Rules)
         model = cls(recipe, decision.question, decision.stages, folder, Machine())
         model.decision = decision
         model._first  # noqa: B018  # damaged files show now

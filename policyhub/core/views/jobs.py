@@ -10,7 +10,16 @@ from django.views.decorators.http import require_POST
 from policyhub.core.access import Member, project_view
 from policyhub.core.audit import Action
 from policyhub.core.jobs import lifecycle, presence
-from policyhub.core.models import Job, Role
+from policyhub.core.models import ACTIVE_STATES, Job, Project, Role
+
+
+def current_jobs(project: Project, lock: str, failed_too: bool = True) -> list[Job]:
+    """Those that wait or run; or else the last, if it failed."""
+    jobs = project.jobs.filter(lock=lock).order_by("pk")
+    if active := list(jobs.filter(state__in=ACTIVE_STATES)):
+        return active
+    last = jobs.order_by("finished_at").last() if failed_too else None
+    return [last] if last and last.state == Job.State.FAILED else []
 
 
 def jobs_context(jobs: Iterable[Job]) -> dict[str, object]:

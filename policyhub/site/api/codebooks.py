@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from rest_framework import exceptions, serializers
 
 from annotation.codebooks import drafts, editing, models, paths, sheets
+from annotation.codebooks.pages import own_codebook
 from annotation.codebooks.scheme import Tree, scheme_of
 from annotation.coding.items import count_states
 from policyhub.core.errors import Refusal
@@ -103,10 +103,6 @@ def _sheet(dimensions: list[dict[str, Any]]) -> sheets.Sheet:
         raise exceptions.ValidationError({"dimensions": said}) from refusal
 
 
-def _codebook(call: Call, codebook_id: int) -> models.Codebook:
-    return get_object_or_404(call.project.codebooks.visible(), pk=codebook_id)
-
-
 @operation(Role.ANNOTATOR, query=Paged, reply=page_of(Codebook))
 def list_codebooks(call: Call) -> Any:
     """List codebooks"""
@@ -125,7 +121,7 @@ def create_codebook(call: Call) -> Any:
 @operation(Role.ANNOTATOR, reply=Codebook)
 def get_codebook(call: Call, codebook_id: int) -> Any:
     """Get a codebook"""
-    return _shown(_codebook(call, codebook_id))
+    return _shown(own_codebook(call.member, codebook_id))
 
 
 @operation(Role.MANAGER, body=CodebookChange, reply=Codebook)
@@ -134,6 +130,6 @@ def update_codebook(call: Call, codebook_id: int) -> Any:
 
     Nothing is removed, not even by an empty value. After a new label, answered units are asked again.
     Merging, splitting, moving and retiring are done on its page, which shows their effect first."""
-    codebook = _codebook(call, codebook_id)
+    codebook = own_codebook(call.member, codebook_id)
     editing.update_from_sheet(codebook, call.user, _sheet(call.body["dimensions"]))
     return _shown(codebook)

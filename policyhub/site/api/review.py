@@ -8,12 +8,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from annotation.agreement.independent import History
+from annotation.agreement.independent import History, measured_rounds
 from annotation.agreement.report import Agreement as Measured
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Scheme, scheme_of
 from annotation.coding import finals, models, queue
-from annotation.coding.models import ORDINARY_ROUND, Item, Reason
+from annotation.coding.models import Item, Reason
 from annotation.review import conflicts, decisions, doubts
 from annotation.review.sealing import is_sealed
 from policyhub.core.errors import Refusal
@@ -187,7 +187,7 @@ def get_agreement(call: Call) -> Any:
 
     The reply is all that `policyhub agreement --json` prints; these are its main fields."""
     codebook, number = call.codebook, call.query.get("round")
-    numbers = [ORDINARY_ROUND, *codebook.rounds.order_by("number").values_list("number", flat=True)]
+    numbers = measured_rounds(codebook)
     if number not in (None, *numbers):
         raise one_of("round", list(map(str, numbers)))
     tree = labels.tree_of(scheme_of(codebook), call.query.get("dimension"))

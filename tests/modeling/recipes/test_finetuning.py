@@ -18,7 +18,7 @@ from tests.modeling.recipes.lessons import brisk, examples
 from tests.modeling.tiny import KNOWN, torch, transformers, write_encoder
 from tests.running import ROOT
 
-from modeling.learners.finetuning.loop import Loop  # isort: skip
+from modeling.learners.finetuning.loop import Trainer  # isort: skip
 from modeling.learners.finetuning.network import Network  # isort: skip
 from modeling.learners.finetuning.windows import Windows  # isort: skip
 
@@ -98,8 +98,8 @@ def test_a_run_resumes_from_its_last_epoch_to_the_very_same_model(
 
     with pytest.raises(Died):
         fit(recipe, given, tmp_path / "cut", report=die)
-    run, one_epoch = [], Loop._epoch
-    monkeypatch.setattr(Loop, "_epoch", lambda *given: run.append(given[1]) or one_epoch(*given))
+    run, one_epoch = [], Trainer._epoch
+    monkeypatch.setattr(Trainer, "_epoch", lambda *given: run.append(given[1]) or one_epoch(*given))
     resumed = fit(recipe, given, tmp_path / "cut").predict(given.texts)
     assert run == list(range(epochs_done % 3, 3))
     assert (resumed.probabilities == whole.probabilities).all()
@@ -118,9 +118,9 @@ def test_half_precision_with_scaled_gradients_learns_as_on_an_older_gpu(tiny, tm
 def test_early_stopping_keeps_the_best_epoch(tiny, tmp_path, monkeypatch):
     scores, reports, weights = iter([0.5, 0.9, 0.8, 0.7, 1.0]), [], []
     monkeypatch.setattr("modeling.learners.finetuning.fitting.f1_scores", lambda *given: (0, next(scores)))
-    save = Loop._save
+    save = Trainer._save
     monkeypatch.setattr(
-        Loop,
+        Trainer,
         "_save",
         lambda loop, path: weights.append(loop.network.head.bias.detach().clone()) or save(loop, path),
     )

@@ -133,7 +133,7 @@ class Killed(BaseException):
 
 @pytest.mark.parametrize("how", ["killed", "cancelled", "command"])
 def test_a_run_goes_on_from_its_last_epoch(project, quiet, tiny, monkeypatch, how):
-    from modeling.learners.finetuning.loop import Loop as Epochs
+    from modeling.learners.finetuning.loop import Trainer as Epochs
 
     recipe, done, epoch = brisk("focal", tiny, epochs=4), [], Epochs._epoch
     job = jobs.request_run(quiet, recipe)

@@ -13,7 +13,7 @@ from modeling.learners import errors, summaries
 from modeling.learners.material import Workshop
 from modeling.learners.mining import mine
 from modeling.learners.recipes import RECIPES
-from modeling.learners.words import Segmenter
+from modeling.learners.words import WordCutter
 from modeling.recipes import vocabulary
 from policyhub.core.errors import Refusal
 from tests.modeling.made_up import WORDS, sentence
@@ -87,7 +87,7 @@ def long_text(label, chance):
 def test_textrank_keeps_central_sentences_in_their_order_whatever_the_text():
     chance = random.Random(0)
     text = "昨夜星辰灿烂。" + long_text("供给 > 资金", chance)
-    kept = summaries.textrank(text, Segmenter()).split("\n")
+    kept = summaries.textrank(text, WordCutter()).split("\n")
     assert kept == sorted(kept, key=text.index) and 700 < sum(map(width, kept)) <= summaries.WIDTH
     assert not {"昨夜星辰灿烂。", "今天天气晴朗。"} & set(kept)
     for _case in range(100):
@@ -96,20 +96,20 @@ def test_textrank_keeps_central_sentences_in_their_order_whatever_the_text():
                 ["资金", "tax ", "。", ". ", "\n", "（", "”", "😀", "长" * 500], k=chance.randrange(30)
             )
         )
-        assert all(each in text for each in summaries.textrank(text, Segmenter()).split("\n"))
+        assert all(each in text for each in summaries.textrank(text, WordCutter()).split("\n"))
 
 
 def test_a_sequence_to_sequence_model_writes_and_refuses_a_script_that_it_does_not_know(tmp_path, tiny):
     from tests.modeling.tiny import write_pegasus
 
-    summarise = summaries.summariser(write_pegasus(tmp_path), Segmenter())
+    summarise = summaries.summariser(write_pegasus(tmp_path), WordCutter())
     text = long_text("供给 > 资金", random.Random(0))
     [written] = summarise([text])
     assert written and written not in text and summarise([text, "资金"])[0] == written
     with pytest.raises(errors.Unreadable):
         summarise(["Правительство утвердило план. " * 50])
     with pytest.raises(errors.NotLoaded):
-        summaries.summariser(tiny, Segmenter())
+        summaries.summariser(tiny, WordCutter())
 
 
 @pytest.mark.django_db(transaction=True)
@@ -128,7 +128,9 @@ def test_summaries_are_made_once_and_shown_beside_whole_documents(client, cast, 
     codebook = codebook_of(project)
     for _unit in range(5):
         [unit] = serving.hand(codebook, queue.take(codebook, cast.ann, 1), [])
-        assert unit.get("summary") == (textrank(unit["text"], Segmenter()) if len(unit["text"]) > 2 else None)
+        assert unit.get("summary") == (
+            textrank(unit["text"], WordCutter()) if len(unit["text"]) > 2 else None
+        )
         answer_next(codebook, cast.ann, "A")
 
 

@@ -35,5 +35,5 @@ export async function call(path, body = {}, { keepalive = false } = {}) {
   const reply = await response?.json().catch(() => null);
   if (reply && response.ok) return reply;
   const kind = KINDS[response?.status] ?? "offline";
-  throw new Trouble(kind, kind === "refused" && reply ? Object.values(reply).flat().join(" ") : "");
+  throw new Trouble(kind, (kind === "refused" && reply?.detail) || "");
 }
