@@ -14,6 +14,9 @@ MAX_LENGTH = 1000
 def record(project: Project, author: User | None, action: Action, *about: object) -> None:
     """With no author, it was done on the server, as by a command."""
     words = " · ".join(filter(None, map(str, about))).replace("\0", "")
+    words = words.encode(errors="surrogateescape").decode(
+        errors="replace"
+    )  # a file's name under an ASCII locale
     about_text = Truncator(words[: 2 * MAX_LENGTH]).chars(MAX_LENGTH, truncate="…")
     Event.objects.create(project=project, author=author, action=action, about=about_text)
 

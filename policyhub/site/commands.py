@@ -107,7 +107,11 @@ def archive(project: str, out: Path) -> None:
 def open_archive(file: Path, name: str, with_team: bool) -> None:
     from policyhub.site.safekeeping import jobs
 
-    click.echo(run_with_progress(jobs.request_opening(file, file.name, name, with_team, None, send=False)))
+    click.echo(
+        run_with_progress(
+            jobs.request_opening(file, click.format_filename(file.name), name, with_team, None, send=False)
+        )
+    )
 
 
 def set_password(username: str, password: str) -> None:
