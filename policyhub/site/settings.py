@@ -12,7 +12,7 @@ from policyhub.core.errors import Refusal
 from policyhub.site.home import prepare_home, secret_key
 
 # Imports and reports make millions of objects and hardly a cycle, and Python would search them over and over.
-gc.set_threshold(50_000)
+gc.set_threshold(20_000)
 
 PACKAGE = Path(__file__).resolve().parent.parent
 HOME = prepare_home()
@@ -96,7 +96,7 @@ DATABASES = {
         "CONN_MAX_AGE": None,
         "OPTIONS": {
             # FULL: an acknowledged answer is on disk. IMMEDIATE: writers queue instead of failing.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-16000",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
         },
@@ -135,7 +135,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "EXCEPTION_HANDLER": "policyhub.core.api.handle_exception",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "rest_framework.schemas.inspectors.ViewInspector",  # see `api.describing`
     "URL_FORMAT_OVERRIDE": None,
 }
 SPECTACULAR_SETTINGS = {

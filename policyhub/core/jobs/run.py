@@ -65,6 +65,10 @@ class Run:
 
 def execute(job: Job, listener: Listener | None = None) -> None:
     """Do a claimed job in this process, and record how it ended."""
+    if (
+        connection.vendor == "sqlite"
+    ):  # in KB. The web process keeps the small default, for each of its threads
+        connection.cursor().execute("PRAGMA cache_size=-32000")
     finished = threading.Event()
     threading.Thread(target=_beat, args=[job, finished], daemon=True).start()
     with translation.override(job.language):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -11,9 +11,6 @@ from django.forms import BaseForm
 from django.http.response import HttpResponseBase
 from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext as _
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, parsers, serializers
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -40,13 +37,6 @@ class Bearer(TokenAuthentication):
         if (user := tokens.holder(key)) is None:
             raise exceptions.AuthenticationFailed(_("This token is unknown, or was revoked."))
         return user, None
-
-
-class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class, name, priority = Bearer, "token", 1
-
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
 
 
 class AnyAccept(DefaultContentNegotiation):
@@ -145,7 +135,18 @@ def check(form: BaseForm, rename: Callable[[str], str]) -> None:
 
 
 Handler = Callable[..., Any]
-FILE = OpenApiTypes.BINARY
+FILE = object()
+
+
+class About(NamedTuple):
+    """What the schema says of an operation."""
+
+    function: Handler
+    needs: Role | None
+    query: type[Shape]
+    body: type[Shape] | None
+    reply: Any
+    status: int
 
 
 def operation(
@@ -173,27 +174,10 @@ def operation(
                 return result
             return Response(reply(result).data, status) if reply else Response(status=204)
 
-        summary, _gap, details = (function.__doc__ or "").partition("\n\n")
-        success: dict[Any, Any] = {(200, "*/*"): FILE} if reply is FILE else {status if reply else 204: reply}
-        described = extend_schema(
-            operation_id=function.__name__,
-            summary=summary,
-            description=" ".join(details.split()),
-            tags=[function.__module__.rpartition(".")[2]],
-            parameters=[query] * (query is not Shape),
-            request=body and {"multipart/form-data" if _takes_files(body) else "application/json": body},
-            responses=success | {"4XX": Problem, "5XX": Problem},
-            extensions={"x-role": needs.name.lower()} if needs else {},
-        )
-        return described(method)
+        vars(method)["about"] = About(function, needs, query, body, reply, status)
+        return method
 
     return decorate
-
-
-def _takes_files(body: type[Shape]) -> bool:
-    return any(
-        isinstance(getattr(each, "child", each), serializers.FileField) for each in body().fields.values()
-    )
 
 
 def _checked(shape: type[Shape], data: Any) -> dict[str, Any]:

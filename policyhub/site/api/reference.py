@@ -8,14 +8,11 @@ from typing import Any
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import include, path
-from django.utils import translation
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from policyhub.core.api import problem
-from policyhub.site.api import urls
 
 PREFIX = "api/v1/"
 Schema = dict[str, Any]
@@ -23,12 +20,9 @@ Schema = dict[str, Any]
 
 @cache
 def schema() -> Schema:
-    from drf_spectacular.generators import SchemaGenerator
-    from drf_spectacular.renderers import OpenApiJsonRenderer
+    from policyhub.site.api.describing import make_schema
 
-    with translation.override("en"):
-        made = SchemaGenerator(patterns=[path(PREFIX, include(urls))]).get_schema(public=True)  # type: ignore[no-untyped-call]
-        return dict(json.loads(OpenApiJsonRenderer().render(made, renderer_context={})))
+    return make_schema(PREFIX)
 
 
 @login_not_required

@@ -1,3 +1,4 @@
+import gc
 import os
 from argparse import ArgumentParser
 from typing import Any
@@ -19,6 +20,7 @@ class Command(BaseCommand):
     def handle(self, *, job_id: int, parent: int, **options: Any) -> None:
         if hasattr(os, "nice"):
             os.nice(5)  # annotators come first
+        gc.set_threshold(200_000)  # this process ends with its job
         job = Job.objects.get(pk=job_id)
         processes.exit_with(parent, last_words=lambda: lifecycle.interrupted(job))
         run.execute(job)
