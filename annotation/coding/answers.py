@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Choice, scheme_of
 from annotation.coding import finals, queue
-from annotation.coding.models import Answer, Assignment, Flag, Lease, Queue
-from policyhub.core.database import lock, update_rows, writing
+from annotation.coding.models import Answer, Assignment, Flag, Lease, Queue, Rank, Reason
+from policyhub.core.database import lock, still_writing, update_rows, writing
 from policyhub.core.errors import Refusal
 from policyhub.core.models import User
-from policyhub.core.prepared import first, prepared
+from policyhub.core.prepared import deleting, first, prepared
 
 
 def _theirs(codebook: Codebook, annotator: User, item_id: int) -> Q:
@@ -34,6 +34,17 @@ def _assigned(annotator: User, item_id: int) -> QuerySet[Assignment, int]:
     return Assignment.objects.filter(item=item_id, annotator=annotator, done=False).values_list(
         "pk", flat=True
     )
+
+
+@prepared
+def _end_lease(lease_id: int) -> QuerySet[Lease]:
+    return deleting(Lease.objects.filter(pk=lease_id))
+
+
+@prepared
+def _drop_ranks(item_id: int) -> QuerySet[Rank]:
+    """Each later pick would have to pass over them. A unit that needs more answers goes first anyway."""
+    return deleting(Rank.objects.filter(item=item_id))
 
 
 def served_to(codebook: Codebook, annotator: User, item_id: int) -> Lease | Answer:
@@ -62,7 +73,7 @@ def submit(
     `revision` is the codebook as the annotator saw it.
     """
     scheme = scheme_of(codebook)
-    with writing():
+    with still_writing():  # every refusal comes before the first write
         lock(Queue, [codebook.pk])
         if earlier := first(_sent_before(annotator, key)):
             return _check_same(earlier, item)
@@ -72,7 +83,9 @@ def submit(
             for tree in queue.needed_dimensions(scheme, served) if revision == scheme.revision else ():
                 if tree.key not in labels:
                     raise Refusal(_("“%s” is not answered yet.") % tree.dimension.name)
-            served.delete()
+            _end_lease(served.pk)
+            if served.reason == Reason.RANKING:
+                _drop_ranks(item)
             update_rows(Assignment, {pk: {"done": True} for pk in _assigned(annotator, item)})
         elif (served.labels, served.revision) == (labels, revision):  # as from a second tab
             return

@@ -81,6 +81,7 @@ def _codebook(project: Project, codebook_id: int) -> QuerySet[Codebook]:
 
 def page_call(fields: type[Call]) -> Callable[[Callable[..., Reply]], Callable[..., Any]]:
     """Make a view of a function that takes the codebook, the user and the body's checked fields."""
+    checker = fields()  # once: a new one copies all its fields
 
     def decorate(function: Callable[..., Reply]) -> Callable[..., Any]:
         @api_view(["POST"])
@@ -92,9 +93,7 @@ def page_call(fields: type[Call]) -> Callable[[Callable[..., Reply]], Callable[.
             ):
                 raise Http404
             codebook.project = member.project
-            body = fields(data=request.data)
-            body.is_valid(raise_exception=True)
-            values = dict(body.validated_data)
+            values = checker.run_validation(request.data)
             if values.pop("owner") != owner_of(member.user):  # someone else has signed in in that browser
                 return Response({}, status.HTTP_409_CONFLICT)
             return Response(function(codebook, member.user, **values))

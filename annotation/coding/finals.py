@@ -14,7 +14,7 @@ from annotation.coding.consensus import Final, Given, Outcome, Rule, derive
 from annotation.coding.models import FIRST, TESTS, Answer, Assignment, Decision, FinalAnswer, Item, Queue
 from annotation.corpus.models import VISIBLE, Import
 from policyhub.core.database import insert_rows, lock, update_rows
-from policyhub.core.prepared import prepared
+from policyhub.core.prepared import prepared, updating
 
 # Sent after the commit, with `codebook` and `model_outdated`. `Queue.changes` has the running total.
 labelling_changed = Signal()
@@ -89,13 +89,18 @@ def settle(scheme: Scheme, item_ids: Sequence[int], including: Import | None = N
 
 def announce(codebook: Codebook, changes: int, model_outdated: bool = False) -> None:
     if changes:
-        Queue.objects.filter(pk=codebook.pk).update(changes=F("changes") + changes)
+        _count(codebook, changes)
     if changes or model_outdated:
         # Robust: whatever befalls a listener, the answer is saved and is acknowledged.
         transaction.on_commit(
             lambda: labelling_changed.send(Codebook, codebook=codebook, model_outdated=model_outdated),
             robust=True,
         )
+
+
+@prepared
+def _count(codebook: Codebook, changes: int) -> QuerySet[Queue]:
+    return updating(Queue.objects.filter(pk=codebook), changes=F("changes") + changes)
 
 
 def stored_finals(item_ids: Sequence[int]) -> dict[int, dict[int, Final]]:

@@ -24,7 +24,7 @@ from annotation.coding.models import (
     Reason,
 )
 from policyhub.core.models import User
-from policyhub.core.prepared import first, prepared
+from policyhub.core.prepared import first, prepared, updating
 
 
 class Pick(NamedTuple):
@@ -115,6 +115,11 @@ def _any_lease(item_id: int) -> QuerySet[Lease, int]:
     return Lease.objects.filter(item=item_id).values_list("pk", flat=True)[:1]
 
 
+@prepared
+def _save_counters(codebook: Codebook, served: int, double_credit: float) -> QuerySet[Queue]:
+    return updating(Queue.objects.filter(pk=codebook), served=served, double_credit=double_credit)
+
+
 class Picker:
     """In order: assigned units; those begun, recalled or sent; top-ups; the ranking; chance.
 
@@ -149,7 +154,7 @@ class Picker:
             return None
         if pick.is_untouched and self._is_first_serve(pick):
             plan.set_out(self.queue, pick.item_id, double and pick.reason != Reason.CALIBRATION)
-        self.queue.save(update_fields=["served", "double_credit"])
+        _save_counters(self.codebook, self.queue.served, self.queue.double_credit)
         fields = {
             "expires_at": expires_at,
             "reason": pick.reason,

@@ -24,7 +24,7 @@ from annotation.coding.models import (
 from annotation.coding.picking import Picker, has_room, to_do
 from annotation.corpus.models import Unit
 from policyhub.core import audit
-from policyhub.core.database import chunks, insert_rows, lock, writing
+from policyhub.core.database import chunks, insert_rows, lock, still_writing, writing
 from policyhub.core.models import Membership, User
 from policyhub.core.prepared import prepared
 
@@ -40,7 +40,7 @@ class Ranked(NamedTuple):
 
 def take(codebook: Codebook, annotator: User, count: int) -> list[Lease]:
     """Lease the next units, in order. Those already held come first, so a reload uses up nothing."""
-    with writing():
+    with still_writing():
         picker, now = Picker(_locked_queue(codebook)[0], codebook, annotator), timezone.now()
         expires_at = now + LEASE_TIME
         hand = _still_wanted(codebook, annotator, now, picker.has_assignments, bool(picker.assignment))[

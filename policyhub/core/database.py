@@ -3,12 +3,12 @@
 import json
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from django.db import connection, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 
 from policyhub.core.prepared import prepared
 
@@ -22,6 +22,11 @@ def writing() -> Iterator[None]:
     """A transaction. SQLite makes a waiting writer sleep and poll, so threads take turns by a lock."""
     with _writer if connection.vendor == "sqlite" else nullcontext(), transaction.atomic():
         yield
+
+
+def still_writing() -> AbstractContextManager[None]:
+    """`writing`, but within a transaction it is part of that one, which spares a savepoint."""
+    return nullcontext() if connection.in_atomic_block else writing()
 
 
 def lock(model: type[models.Model], ids: Sequence[int]) -> None:
@@ -75,25 +80,26 @@ def insert_rows(model: type[models.Model], rows: Sequence[dict[str, Any]], **sha
     if not rows:
         return []
     fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up at each use
     template, columns = model(**shared), {}
     for field in fields:
         if field.attname not in rows[0]:
-            column = [field.get_db_prep_save(field.pre_save(template, True), connection)] * len(rows)
+            column = [field.get_db_prep_save(field.pre_save(template, True), database)] * len(rows)
         elif isinstance(field, models.JSONField):
             column = [_stored(field, row[field.attname]) for row in rows]
         else:
             column = [row[field.attname] for row in rows]
         # sqlite3 is slow to bind None and booleans.
-        if isinstance(field, models.BooleanField) and connection.vendor == "sqlite":
+        if isinstance(field, models.BooleanField) and database.vendor == "sqlite":
             column = list(map(int, column))
         if column.count(None) < len(rows):
-            columns[connection.ops.quote_name(str(field.column))] = column
+            columns[database.ops.quote_name(str(field.column))] = column
 
-    start = f"INSERT INTO {connection.ops.quote_name(model._meta.db_table)} ({', '.join(columns)}) VALUES "
+    start = f"INSERT INTO {database.ops.quote_name(model._meta.db_table)} ({', '.join(columns)}) VALUES "
     marks, values = f"({', '.join(['%s'] * len(columns))})", zip(*columns.values(), strict=True)
     ids: list[int] = []
-    with nullcontext() if connection.in_atomic_block else writing(), connection.cursor() as cursor:
-        if connection.vendor == "sqlite":  # it has one writer, so the ids are consecutive
+    with still_writing(), database.cursor() as cursor:
+        if database.vendor == "sqlite":  # it has one writer, so the ids are consecutive
             cursor.executemany(start + marks, list(values))
             (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
             return list(range(last - len(rows) + 1, last + 1))

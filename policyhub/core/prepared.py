@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable
+from django.db.models.sql import DeleteQuery, UpdateQuery
 from django.utils.dateparse import parse_datetime
 
 P = ParamSpec("P")
@@ -37,12 +38,13 @@ class _Statement:
         self._compiler = compiler = rows.query.get_compiler(connection=database)
         self._sql, self._parameters = compiler.as_sql()
         self._kind, query = rows._iterable_class, rows.query
+        self._is_change = isinstance(query, UpdateQuery | DeleteQuery)
         is_plain = self._kind is ModelIterable and not (query.select_related or query.annotation_select)
         if not is_plain and self._kind not in (ValuesListIterable, FlatValuesListIterable):
             raise TypeError("A prepared query gives plain models, or a `values_list`.")
         if any(parse_datetime(str(each)) for each in self._parameters):
             raise TypeError("A prepared query takes the time as an argument.")
-        columns = [column for column, _sql, _alias in compiler.select]
+        columns = [column for column, _sql, _alias in compiler.select or ()]
         self._converters, self._model = compiler.get_converters(columns), rows.model
         self._names = [each.target.attname for each in columns] if self._kind is ModelIterable else []
 
@@ -53,7 +55,7 @@ class _Statement:
         ]
         with database.cursor() as cursor:
             cursor.execute(self._sql, parameters)
-            rows = cursor.fetchall()
+            rows = [] if self._is_change else cursor.fetchall()
         if self._converters:
             rows = list(map(tuple, self._compiler.apply_converters(rows, self._converters)))
         if self._kind is ModelIterable:
@@ -101,6 +103,19 @@ def _slots(shape: Sequence[Any], values: list[Any]) -> list[Any]:
     places = starmap(_Place, enumerate(fields))
     sizes = (1 if isinstance(each, type) else each[0] if isinstance(each, tuple) else 0 for each in shape)
     return [_Slot(*islice(places, size)) if size else each for each, size in zip(shape, sizes, strict=True)]
+
+
+def updating(rows: "models.QuerySet[Any, Row]", **values: Any) -> "models.QuerySet[Any, Row]":
+    """For a prepared function with no list among its arguments, in place of `rows.update`."""
+    rows.query = query = rows.query.chain(UpdateQuery)
+    query.add_update_values(values)  # type: ignore[attr-defined]
+    return rows
+
+
+def deleting(rows: "models.QuerySet[Any, Row]") -> "models.QuerySet[Any, Row]":
+    """Likewise in place of `rows.delete`, for rows on which nothing hangs."""
+    rows.query = rows.query.chain(DeleteQuery)
+    return rows
 
 
 def first(rows: list[Row]) -> Row | None:

@@ -112,7 +112,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ["UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword"]
 ]
-PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
+PASSWORD_BACKEND = "policyhub.core.sessions.PasswordBackend"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", PASSWORD_BACKEND]
 # By name and address together, so that nobody elsewhere can lock a colleague out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
@@ -124,6 +124,7 @@ LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "sign-in"
 PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600  # how long an invitation lasts
+SESSION_ENGINE = "policyhub.core.sessions"
 # Cookies ignore ports, so the default names would clash with other Django sites on localhost.
 SESSION_COOKIE_NAME = "policyhub_session"
 CSRF_COOKIE_NAME = "policyhub_csrf"

@@ -16,8 +16,9 @@ def start_command(*arguments: str) -> subprocess.Popen[bytes]:
         [sys.executable, "-P", "-m", "django", *arguments, "--parent", str(os.getpid())],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
-        # Ctrl-C reaches the parent alone, which decides how to stop.
-        start_new_session=True,
+        # Ctrl-C reaches the parent alone, which decides how to stop. In a session of its own, Linux would
+        # ignore a job's lower priority.
+        process_group=0,
     )
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from annotation.coding import queue
 from annotation.coding.api import owner_of
-from annotation.coding.models import Answer, Item, Lease
+from annotation.coding.models import Answer, Item, Lease, Rank
 from annotation.teamwork import drawing
 from policyhub.core import accounts
 from policyhub.core.access import enter
@@ -79,6 +79,7 @@ def test_a_ranking_is_served_in_order_with_one_blind_random_unit_in_five(codeboo
     assert served == [*ranked[:4], ranked[-1], *ranked[4:8], ranked[-2]]
     recorded = list(Answer.objects.order_by("pk").values_list("reason", "suggested"))
     assert recorded == ([("ranking", choice(codebook, "B"))] * 4 + [("sample", None)]) * 2
+    assert set(Rank.objects.values_list("item", flat=True)) == set(ranked[8:])
 
 
 def test_units_outside_the_ranking_are_served_too(project, codebook, cast):

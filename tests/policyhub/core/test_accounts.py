@@ -1,7 +1,10 @@
 import re
 
 from axes.models import AccessAttempt
+from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.test import Client
+from django.utils import timezone
 
 from policyhub.core import accounts
 from policyhub.core.accounts import password_path
@@ -104,3 +107,14 @@ def test_wrong_passwords_lock_that_name_at_that_address_until_a_new_one_is_set(c
         client.get(password_path(cast.ann)).url, {"new_password1": PASSWORD, "new_password2": PASSWORD}
     )
     assert sign_in("ann", PASSWORD).status_code == 302
+
+
+def test_a_sign_in_ends_when_it_expires_or_the_account_is_closed(client, cast):
+    for end in (
+        lambda: Session.objects.update(expire_date=timezone.now()),
+        lambda: User.objects.filter(pk=cast.ann.pk).update(is_active=False),
+    ):
+        client.force_login(cast.ann, settings.PASSWORD_BACKEND)
+        assert client.get("/").status_code == 200
+        end()
+        assert client.get("/").url.startswith("/sign-in/")

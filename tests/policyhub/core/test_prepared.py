@@ -1,10 +1,11 @@
 from datetime import timedelta
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from policyhub.core.models import Job
-from policyhub.core.prepared import prepared
+from policyhub.core.prepared import deleting, prepared, updating
 
 
 def jobs(project, ids, since, is_done):
@@ -47,3 +48,11 @@ def test_so_is_an_argument_by_name_and_a_kind_of_row_that_it_cannot_give(db):
     for rows in Job.objects.values("pk"), Job.objects.select_related("project"):
         with pytest.raises(TypeError, match="plain models"):
             prepared(rows.all)()
+
+
+def test_changes_reach_the_rows_of_each_call_alone(project):
+    first, second, third = (Job.objects.create(project=project, attempt=1).pk for _ in range(3))
+    add = prepared(lambda pk, more: updating(Job.objects.filter(pk=pk), attempt=F("attempt") + more))
+    remove = prepared(lambda pk: deleting(Job.objects.filter(pk=pk)))
+    add(first, 2), add(second, 5), remove(third), add(first, 1)
+    assert dict(Job.objects.values_list("pk", "attempt")) == {first: 4, second: 6}
