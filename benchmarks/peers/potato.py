@@ -30,6 +30,7 @@ class Potato(Product):
             "item_properties": {"id_key": "id", "text_key": "text"},
             "user_config": {"allow_all_users": True},
             "max_annotations_per_item": 1,
+            "max_annotations_per_user": 1000,  # or the first person is given every text, which takes minutes
             "annotation_schemes": [scheme | {"sequential_key_binding": True}],
         }
         (self.folder / "config.yaml").write_text(json.dumps(settings), encoding="utf-8")

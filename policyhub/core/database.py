@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
@@ -100,7 +100,8 @@ def insert_rows(model: type[models.Model], rows: Sequence[dict[str, Any]], **sha
     ids: list[int] = []
     with still_writing(), database.cursor() as cursor:
         if database.vendor == "sqlite":  # it has one writer, so the ids are consecutive
-            cursor.executemany(start + marks, list(values))
+            for size, same in groupby(chunks(values, 40), len):  # each statement rewrites the table's counter
+                cursor.executemany(start + ", ".join([marks] * size), [list(chain(*each)) for each in same])
             (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
             return list(range(last - len(rows) + 1, last + 1))
         for chunk in chunks(values, 500):

@@ -51,7 +51,9 @@ def test_so_is_an_argument_by_name_and_a_kind_of_row_that_it_cannot_give(db):
 
 
 def test_changes_reach_the_rows_of_each_call_alone(project):
-    first, second, third = (Job.objects.create(project=project, attempt=1).pk for _ in range(3))
+    first, second, third = (
+        Job.objects.create(project=project, attempt=1, heartbeat_at=timezone.now()).pk for _ in range(3)
+    )
     add = prepared(lambda pk, more: updating(Job.objects.filter(pk=pk), attempt=F("attempt") + more))
     remove = prepared(lambda pk: deleting(Job.objects.filter(pk=pk)))
     add(first, 2), add(second, 5), remove(third), add(first, 1)
