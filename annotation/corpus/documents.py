@@ -157,15 +157,15 @@ class DocumentWriter:
             row = Piece(str(draft.passages), start, text.text, text.headings).row("", number)
             yield row | {"key": text.key, "fields": _differences(text, draft) or None}
         else:
-            yield whole_row(text.key, number, text.text) | {
-                "is_passage": True,
-                "headings": text.headings or None,
-            }
+            row = whole_row(text.key, number, text.text)
+            row["is_passage"], row["headings"] = True, text.headings or None
+            yield row
 
 
 def whole_row(key: str, number: int, text: str) -> dict[str, Any]:
-    identity = {"key": key, "number": str(number), "is_passage": False, "is_whole": True}
-    return Piece("", 0, text).row(key, number) | identity
+    row = Piece("", 0, text).row(key, number)
+    row.update(key=key, number=str(number), is_passage=False, is_whole=True)
+    return row
 
 
 def _group_of(text: Text) -> str:

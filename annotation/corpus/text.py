@@ -45,7 +45,8 @@ def decode(data: bytes, encoding: str = "") -> str:
 
 def clean(text: str) -> str:
     """Remove differences that nobody can see: outer space, line ends, and how accents are stored."""
-    text = _UNSTORABLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isprintable():
+        text = _UNSTORABLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text).strip()
 
 

@@ -95,17 +95,23 @@ def insert_rows(model: type[models.Model], rows: Sequence[dict[str, Any]], **sha
         if column.count(None) < len(rows):
             columns[database.ops.quote_name(str(field.column))] = column
 
-    start = f"INSERT INTO {database.ops.quote_name(model._meta.db_table)} ({', '.join(columns)}) VALUES "
+    start = f"INTO {database.ops.quote_name(model._meta.db_table)} ({', '.join(columns)}) VALUES "
     marks, values = f"({', '.join(['%s'] * len(columns))})", zip(*columns.values(), strict=True)
     ids: list[int] = []
     with still_writing(), database.cursor() as cursor:
         if database.vendor == "sqlite":  # it has one writer, so the ids are consecutive
-            for size, same in groupby(chunks(values, 40), len):  # each statement rewrites the table's counter
-                cursor.executemany(start + ", ".join([marks] * size), [list(chain(*each)) for each in same])
+            # Each statement rewrites the table's counter. OR FAIL spares it a journal of its own.
+            for size, same in groupby(chunks(values, 40), len):
+                cursor.executemany(
+                    f"INSERT OR FAIL {start}" + ", ".join([marks] * size),
+                    [list(chain(*each)) for each in same],
+                )
             (last,) = cursor.execute("SELECT last_insert_rowid()").fetchone()
             return list(range(last - len(rows) + 1, last + 1))
         for chunk in chunks(values, 500):
-            cursor.execute(f"{start}{', '.join([marks] * len(chunk))} RETURNING id", list(chain(*chunk)))
+            cursor.execute(
+                f"INSERT {start}{', '.join([marks] * len(chunk))} RETURNING id", list(chain(*chunk))
+            )
             # Ids rise in the order of insertion, whatever order RETURNING gives them in.
             ids += sorted(row[0] for row in cursor.fetchall())
     return ids

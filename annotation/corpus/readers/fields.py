@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from annotation.corpus.readers.furniture import HEAD_LINES, is_furniture, is_prose, reads_as_title
 from annotation.corpus.segmenter.source import Aside, Removed, Source
@@ -40,16 +41,20 @@ _ANY = "|".join(_SPREAD.join(key) for key in sorted(_BY_LETTERS, key=len, revers
 _UNMISTAKABLE = "|".join(
     _SPREAD.join(label) for label in _TELLING_LABELS if len(label) > 2 and not label.isascii()
 )
-_LABEL = re.compile(
-    rf"[【\[]\s?({_ANY})\s?[】\]][:：]?|({_ANY})\s{{0,3}}[:：]|(?<!\S)({_ANY})(?!\S)"
-    # A label and its value in adjacent spans have nothing between them.
-    rf"|^({_UNMISTAKABLE})",
-    re.I,
-)
 _OTHER_LABEL = re.compile(r"【([^】]{2,8})】|([^\W\d]{2,8})[:：\t]")
 _LINK_WORDS = re.compile("机构沿革")
 _LONGEST_LINE = 600
 _WRAPPED = 15  # a shorter value does not go on in the next line
+
+
+@cache  # a tenth of a second, which only a document's import need wait for
+def _label() -> re.Pattern[str]:
+    return re.compile(
+        rf"[【\[]\s?({_ANY})\s?[】\]][:：]?|({_ANY})\s{{0,3}}[:：]|(?<!\S)({_ANY})(?!\S)"
+        # A label and its value in adjacent spans have nothing between them.
+        rf"|^({_UNMISTAKABLE})",
+        re.I,
+    )
 
 
 @dataclass
@@ -159,9 +164,9 @@ def _can_end_box(label: str, text: str) -> bool:
 
 def _pairs(text: str) -> list[list[str]]:
     """The labels and values of a line that starts with a label."""
-    if len(text) > _LONGEST_LINE or not _LABEL.match(text):
+    if len(text) > _LONGEST_LINE or not _label().match(text):
         return []
-    matches = list(_LABEL.finditer(text))
+    matches = list(_label().finditer(text))
     ends = [match.start() for match in matches[1:]] + [len(text)]
     pairs = []
     for match, end in zip(matches, ends, strict=True):
