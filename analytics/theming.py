@@ -15,8 +15,8 @@ from analytics.models import ThemeRun
 from annotation.codebooks.models import Codebook
 from annotation.corpus.models import Unit
 from modeling.learners.words import WordCutter, Words
-from modeling.models import listed
 from modeling.recipes.vocabulary import vocabulary_of
+from modeling.word_lists import words_in
 from policyhub.core.database import chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs.run import Run
@@ -37,7 +37,7 @@ def find_themes(run: Run, codebook: Codebook, query: str, count: int | None, apa
     view.check()
     rows = np.sort(np.random.default_rng(SEED).permutation(view.rows)[:MAX_UNITS])
     vocabulary = vocabulary_of(codebook.project)
-    own_terms, stop_words = listed(vocabulary.terms), listed(vocabulary.stop_words)
+    own_terms, stop_words = words_in(vocabulary.terms), words_in(vocabulary.stop_words)
     texts = themes.without_rare(_words(view.study.unit_ids[rows].tolist(), WordCutter(own_terms, stop_words)))
     rows, texts = rows[np.array(list(map(bool, texts)), dtype=bool)], list(filter(None, texts))
     if len(texts) < MIN_UNITS:

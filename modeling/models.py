@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 from django.conf import settings
@@ -168,12 +167,6 @@ class Inquiry(models.Model):
     job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="+")
     result = models.JSONField(null=True)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
-
-
-def listed(written: str) -> list[str]:
-    """The words of one of a `Vocabulary`'s lists, as people type them."""
-    parts = re.split(r"[\n,，、;；\t]|(?<=[一-鿿]) +(?=[一-鿿])", written)
-    return [word for each in parts if (word := " ".join(each.split()))]
 
 
 def loop_of(codebook: Codebook) -> Loop:

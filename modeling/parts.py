@@ -12,6 +12,7 @@ from annotation.corpus.description import FIELD_NAMES
 from annotation.corpus.models import UnitQuerySet
 from annotation.review.searching import FIELD_FILTERS, UnitSearchForm
 from policyhub.core.errors import Refusal
+from policyhub.core.forms import errors_in
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -22,8 +23,7 @@ MIN_LABELLED = 20
 def _search(codebook: Codebook, part: str) -> UnitSearchForm:
     form = UnitSearchForm(codebook.project, codebook, QueryDict(part))
     if not form.is_valid():
-        problems = " ".join(str(error) for errors in form.errors.values() for error in errors)
-        raise Refusal(_("The part to learn from cannot be found: %s") % problems)
+        raise Refusal(_("The part to learn from cannot be found: %s") % errors_in(form))
     return form
 
 

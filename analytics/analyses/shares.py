@@ -16,7 +16,7 @@ from analytics.analyses.result import Cell, Display, Further, Link, Record, Tabl
 from analytics.analyses.share_charts import share_chart
 from analytics.analyses.thinness import BASIS_NAMES, WITH_INTERVAL, Thin
 from analytics.data.groupings import titled
-from analytics.measures.groups import Groups, Key
+from analytics.measures.groups import MISSING_NAME, Groups, Key
 from analytics.measures.shares import Shares, difference
 from analytics.measures.variables import Rows
 from annotation.corpus.text import fold
@@ -27,7 +27,7 @@ BETWEEN_KEYS = " × "
 
 def group_name(key: Key) -> str:
     """As it stands in an address or a form."""
-    return BETWEEN_KEYS.join(part or "(missing)" for part in key) or "(all)"
+    return BETWEEN_KEYS.join(part or MISSING_NAME for part in key) or "(all)"
 
 
 class ShareAnalysis(Analysis):

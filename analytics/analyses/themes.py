@@ -14,6 +14,7 @@ from analytics.analyses.fitting import matrix_chart
 from analytics.analyses.result import Cell, Chart, Display, Further, Link, Record, Table, percent
 from analytics.charts.bars import counts, curve
 from analytics.data.groupings import Grouping, grouping
+from analytics.measures.groups import MISSING_NAME
 from analytics.measures.variables import Rows
 from analytics.models import ThemeRun
 from annotation.corpus.models import Unit
@@ -110,12 +111,12 @@ class Themes(Analysis):
             parts = [(self._fitted_on(model), theme)]
             if self.run.result["by"] and not self.run.result["apart"]:
                 parts += [
-                    (period["key"][0] or "(missing)", own)
+                    (period["key"][0] or MISSING_NAME, own)
                     for period, own in zip(model["periods"], theme["periods"], strict=True)
                 ]
             for group, own in parts:
                 yield {
-                    "group": "(missing)" if group == "" else group,
+                    "group": MISSING_NAME if group == "" else group,
                     "theme": number,
                     "weight": own["weight"],
                     "words": [word for word, _weight in own["words"]],

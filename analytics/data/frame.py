@@ -1,5 +1,6 @@
 """The units that a codebook labels, as arrays by rising id: their documents, lengths and metadata."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -19,6 +20,8 @@ from annotation.corpus.models import VISIBLE, Document, Edit, Unit
 from annotation.corpus.search import value_of
 from policyhub.core.database import plain_rows
 from policyhub.core.models import Project
+
+DOCUMENTS_SEEN, MANY_GROUPS = 300, 100
 
 
 def numbers(values: QuerySet[Any, Any], columns: int, kind: type = np.int64) -> NDArray:
@@ -72,6 +75,16 @@ class Frame:
         return unpacked(
             self.kept("fields", lambda: {"names": packed(metadata.field_names(self.units))})["names"]
         )
+
+    @cached_property
+    def naming_fields(self) -> set[str]:
+        """Those in which nearly each of many documents has its own value, as in a title or an address."""
+        some = self.document_ids[:: max(1, len(self.document_ids) // DOCUMENTS_SEEN)].tolist()
+        values = defaultdict[str, list[str]](list)
+        for document in Document.objects.filter(pk__in=some).defer("sketch", "marks"):
+            for name, value in metadata.of_document(document).items():
+                values[name] += [value] * bool(value)
+        return {name for name, own in values.items() if len(set(own)) > max(MANY_GROUPS, 0.9 * len(own))}
 
     @cached_property
     def lengths(self) -> NDArray[np.int64]:

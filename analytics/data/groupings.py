@@ -7,20 +7,21 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from analytics.data import definitions, provinces
 from analytics.data.cache import Arrays
 from analytics.data.definitions import OTHERS, read_lines
 from analytics.data.frame import Frame
-from analytics.measures.groups import MISSING, Groups
+from analytics.measures.groups import MISSING, MISSING_NAME, Groups
 from analytics.models import SavedGrouping
 from annotation.corpus import search
 from annotation.corpus.description import FIELD_NAMES, shown_value, tidy_issuers
 from annotation.corpus.models import STANDARD_FIELDS
 from annotation.corpus.text import fold
 from policyhub.core.errors import Refusal
+from policyhub.core.languages import speaks_chinese
 
 FIELD, SAVED = "field:", "saved:"  # before a name that something else may have too
 BUILT_IN = {
@@ -58,7 +59,7 @@ class Grouping:
         spellings: list[Callable[[str], str]] = [
             fold,
             lambda key: fold(self.title_of(key)),
-            lambda key: key or "(missing)",
+            lambda key: key or MISSING_NAME,
         ]
         for spelled in spellings:
             if found := [key for key in keys if spelled(key) == fold(name)]:
@@ -71,7 +72,7 @@ class Grouping:
         facts = {
             "name": name,
             "field": self.title,
-            "known": ", ".join(key or "(missing)" for key in keys[:50]),
+            "known": ", ".join(key or MISSING_NAME for key in keys[:50]),
         }
         raise Refusal(_("“%(field)s” has no group “%(name)s”. There are: %(known)s") % facts)
 
@@ -86,10 +87,6 @@ def titled(what: str, *groupings: Grouping) -> str:
     return _("%(what)s by %(groups)s") % {"what": what, "groups": by} if by else what
 
 
-def is_chinese() -> bool:
-    return (get_language() or "").startswith("zh")
-
-
 def choices(frame: Frame) -> dict[str, str]:
     """For a list to choose from."""
     saved = {
@@ -99,7 +96,7 @@ def choices(frame: Frame) -> dict[str, str]:
     fields = {
         f"{FIELD}{name}" if fold(name) in BUILT_IN else name: str(FIELD_NAMES.get(name, name))
         for name in frame.field_names
-        if name not in ("date", "issuer", "province", "year")
+        if name not in ("date", "issuer", "province", "year", *frame.naming_fields)
     }
     return {name: str(title) for name, title in BUILT_IN.items()} | saved | fields
 
@@ -279,7 +276,8 @@ def _provinces(frame: Frame) -> Groups:
 def _place_title(key: str) -> str:
     place = key if key in provinces.REGION_NAMES else provinces.province_named(key) or key
     return str(
-        provinces.REGION_NAMES.get(place) or (place if is_chinese() else provinces.ENGLISH.get(place, place))
+        provinces.REGION_NAMES.get(place)
+        or (place if speaks_chinese() else provinces.ENGLISH.get(place, place))
     )
 
 
@@ -304,7 +302,7 @@ def _plan_title(key: str) -> str:
     years = key.replace("-", "–")
     if key == "-1952" or not (number := _EARLY_PLANS.get(key, (int(key[:4]) - 1951) // 5)):
         return years
-    if is_chinese():
+    if speaks_chinese():
         tens, ones = (
             ("", "十", "二十", "三十")[min(3, number // 10)],
             " 一二三四五六七八九"[number % 10].strip(),

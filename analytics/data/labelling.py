@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from analytics.data.frame import Frame, looked_up
-from analytics.data.groupings import is_chinese
 from analytics.measures.groups import flags
 from analytics.measures.variables import Kind, Labels, Rows, in_parts
 from annotation.codebooks.models import Codebook
@@ -21,6 +20,7 @@ from modeling.labelled import Finals, question_of, read_finals
 from modeling.learners.task import Flags
 from modeling.models import ModelVersion
 from modeling.predictions import Predictions
+from policyhub.core.languages import speaks_chinese
 
 _HAN = re.compile("[一-鿿]")
 
@@ -83,7 +83,7 @@ class Labelling:
         return [
             each.second_name
             if each.second_name
-            and bool(_HAN.search(each.name)) != is_chinese() == bool(_HAN.search(each.second_name))
+            and bool(_HAN.search(each.name)) != speaks_chinese() == bool(_HAN.search(each.second_name))
             else each.name
             for each in labels
         ]

@@ -9,10 +9,11 @@ from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
 from analytics.analyses.result import Cell, Table
-from analytics.data.groupings import grouping, is_chinese
+from analytics.data.groupings import grouping
 from analytics.data.labelling import Labelling
 from analytics.data.study import Study
 from analytics.handover.model_methods import about_the_model
+from analytics.handover.model_tables import model_tables
 from analytics.handover.paper import Part
 from analytics.measures import correction
 from annotation.agreement.independent import History
@@ -22,6 +23,7 @@ from annotation.coding.models import TESTS, Answer, FinalAnswer
 from annotation.corpus.models import Document, Edit
 from annotation.curation.counting import tally
 from modeling.learners.names import MIN_DOCUMENTS
+from policyhub.core.languages import speaks_chinese
 
 
 def methods(study: Study, codebook: Codebook, analyses: Collection[str]) -> Part:
@@ -35,8 +37,9 @@ def methods(study: Study, codebook: Codebook, analyses: Collection[str]) -> Part
         _estimator(study, labellings),
         _other_analyses(analyses),
     ]
-    texts = [("" if is_chinese() else " ").join(sentences) for sentences in paragraphs]
-    return Part(_("Methods"), list(filter(None, texts)), [], list(map(_labels, labellings)))
+    texts = [("" if speaks_chinese() else " ").join(sentences) for sentences in paragraphs]
+    tables = [*map(_labels, labellings), *model_tables(codebook, labellings)]
+    return Part(_("Methods"), list(filter(None, texts)), [], tables)
 
 
 def _commas(**counts: int) -> dict[str, str]:

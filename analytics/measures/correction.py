@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from scipy import sparse, special
 
 from analytics.measures.variables import Amounts, Rows, Variable, in_parts
+from modeling.learners.scoring import Z
 from modeling.learners.task import Flags
 
-Z = 1.959964
 UNSEEN = 1.0  # errors of the largest size that the sample may just have missed, on either side
 MIN_EFFECTIVE = 20
 MIN_SAMPLED = 10

@@ -12,6 +12,7 @@ from scipy import sparse
 from analytics.measures.variables import Rows
 
 MISSING = ""
+MISSING_NAME = "(missing)"  # for that key, in commands and downloads
 Key = tuple[str, ...]  # with a part for each grouping that is crossed
 
 

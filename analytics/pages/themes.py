@@ -14,8 +14,9 @@ from analytics.pages.frame import address, only, snapshot_of
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.pages import codebook_page
 from annotation.corpus.text import clean
-from modeling.models import Vocabulary, listed
+from modeling.models import Vocabulary
 from modeling.recipes.vocabulary import change_terms
+from modeling.word_lists import words_in
 from policyhub.core.access import Member
 from policyhub.core.forms import refusals_shown_in
 from policyhub.core.models import Role
@@ -60,7 +61,7 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
     if form.is_valid():
         with refusals_shown_in(form):
             view.check()
-            change_terms(member.project, listed(clean(form.cleaned_data.pop("terms"))), author=member.user)
+            change_terms(member.project, words_in(clean(form.cleaned_data.pop("terms"))), author=member.user)
             words = {"stop_words": form.cleaned_data.pop("stop_words")}
             Vocabulary.objects.update_or_create(project=member.project, defaults=words)
             query = only(request.GET, ["codebook", *view.settings, *FILTERS])

@@ -26,6 +26,7 @@ from policyhub.core.access import Member, project_view
 from policyhub.core.audit import Action
 from policyhub.core.downloads import Rows, table_download
 from policyhub.core.errors import Refusal
+from policyhub.core.forms import errors_in
 from policyhub.core.models import ACTIVE_STATES, Role
 from policyhub.core.views.jobs import jobs_context
 
@@ -80,14 +81,7 @@ def change(request: HttpRequest, member: Member) -> HttpResponse:
     query.pop("job", None)
     try:
         if not (search.is_valid() and form.is_valid()):
-            raise Refusal(
-                " ".join(
-                    str(error)
-                    for each in (search, form)
-                    for errors in each.errors.values()
-                    for error in errors
-                )
-            )
+            raise Refusal(errors_in(search, form))
         asked = form.cleaned_data
         documents = (
             search.documents()

@@ -13,7 +13,7 @@ from annotation.codebooks.scheme import Scheme, Tree, scheme_of
 from annotation.coding.models import Answer, Assignment
 from annotation.corpus.text import fold
 from annotation.exchange import coders, stamps
-from annotation.exchange.lines import refusals_naming, refuse_row
+from annotation.exchange.lines import refusals_in_row, refusals_naming, refuse_row
 from annotation.exchange.options import Options
 from annotation.exchange.reading import MAIN, Reading, Row
 from annotation.exchange.separators import TYPED_BETWEEN_LABELS
@@ -73,10 +73,8 @@ class Attribution:
         with refusals_naming(reading.name):
             for row in reading.rows:
                 if row.stamp:
-                    try:
+                    with refusals_in_row(row.number):
                         self._take_stamped(row, row.stamp)
-                    except Refusal as refusal:
-                        raise refuse_row(row.number, refusal) from refusal
             # What is told beside a row is known already where it was stamped.
             reading.rows = [
                 each for row in reading.rows for each in ([row] if row.stamp else row.with_others())

@@ -4,6 +4,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from annotation.codebooks.drafts import MAX_TITLE_LENGTH
 from annotation.codebooks.models import Codebook
 from annotation.exchange import coders
 from annotation.exchange.columns import DIMENSION, LABELS, ROLES, Column
@@ -50,10 +51,15 @@ class OptionsForm(forms.Form):
 
     def __init__(self, codebooks: list[Codebook], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if len(codebooks) > 1:
+        if len(codebooks) == 1:  # perhaps made since the files came
+            self.initial = {**self.initial, "codebook": codebooks[0].name}
+            del self.fields["codebook"]
+        elif codebooks:
             self.fields["codebook"].choices = [(each.name, each.name) for each in codebooks]  # type: ignore[attr-defined]
         else:
-            del self.fields["codebook"]
+            self.fields["codebook"] = forms.CharField(
+                label=_("Name of the new codebook"), required=False, max_length=MAX_TITLE_LENGTH
+            )
 
     def keep_fields_for(self, file_names: list[str], readings: list[Reading], options: Options) -> None:
         """Leave out the options that mean nothing for these files, of which the first have been read."""

@@ -15,7 +15,7 @@ from annotation.corpus.text import fold
 from annotation.exchange import batches, papers
 from annotation.exchange.attribution import Attribution, stamped_codebook
 from annotation.exchange.descriptions import Directory
-from annotation.exchange.lines import refusals_naming, refuse_row
+from annotation.exchange.lines import refusals_in_row, refusals_naming
 from annotation.exchange.options import Options
 from annotation.exchange.reading import Reading, Row
 from annotation.exchange.recognition import Recogniser
@@ -114,11 +114,8 @@ class Gathering:
         for index, (reading, row) in enumerate(rows):
             self._run.progress(0.2 + 0.1 * index / len(rows), _("Reading titles, dates and issuers"))
             if (text := new_texts.get(row.key)) and not text.source:
-                with refusals_naming(reading.name):
-                    try:
-                        text.source = read_text(text.text)
-                    except Refusal as refusal:
-                        raise refuse_row(row.number, refusal) from refusal
+                with refusals_naming(reading.name), refusals_in_row(row.number):
+                    text.source = read_text(text.text)
                 given = papers.given(text.fields)
                 text.fields.update(papers.of_text(text.source) | given)
                 text.given.update(given)

@@ -16,7 +16,7 @@ from annotation.codebooks.scheme import MAIN_DIMENSION, Choice, Scheme, Tree
 from annotation.coding.models import Answer, Decision
 from annotation.corpus.models import Import
 from annotation.corpus.text import fold
-from annotation.exchange.lines import refusals_naming, refuse_row
+from annotation.exchange.lines import refusals_in_row, refusals_naming
 from annotation.exchange.options import Options
 from annotation.exchange.reading import MAIN, Reading, Row
 from annotation.exchange.spelling import doubt_about, folded
@@ -165,11 +165,8 @@ class LabelMatcher:
     def _at(self, column: str, cell: str) -> Iterator[None]:
         """A refusal names the first file and row that have this cell."""
         file_name, row_number = self._cells[column][cell]
-        with refusals_naming(file_name):
-            try:
-                yield
-            except Refusal as refusal:
-                raise refuse_row(row_number, refusal) from refusal
+        with refusals_naming(file_name), refusals_in_row(row_number):
+            yield
 
 
 def look_up(names: Names, path: paths.Path, tree: Tree) -> int:

@@ -21,6 +21,14 @@ def refuse_row(number: int, cause: object) -> Refusal:
 
 
 @contextmanager
+def refusals_in_row(number: int) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        raise refuse_row(number, refusal) from refusal
+
+
+@contextmanager
 def refusals_naming(file_name: str) -> Iterator[None]:
     try:
         yield

@@ -117,6 +117,7 @@ def one_import(request: HttpRequest, member: Member, import_id: int) -> HttpResp
         "namesakes": [] if options.coders else previews.namesakes(member.project, readings),
         "looks_whole": not options.split and previews.has_whole_documents(readings),
         "roles": ROLES,
+        "makes_codebook": not codebooks,
         "labels": previews.labels_found(readings),
         "units": previews.first_units(readings, options),
     }

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from modeling.learners.examples import Progress, part_of, unwatched
+from modeling.learners.examples import Progress, stretch_of, unwatched
 from modeling.learners.material import Material, Workshop
 from modeling.learners.recipes import LLM, QUICK, Recipe
 from modeling.learners.scoring import overall
@@ -61,7 +61,7 @@ def compare(
     for place, entry in enumerate(planned):
         kept = folder / f"{hashlib.sha256(repr(entry[1:]).encode()).hexdigest()[:16]}.json"
         if not kept.exists():
-            own = part_of(progress, ends[place], ends[place + 1])
+            own = stretch_of(progress, ends[place], ends[place + 1])
             figures = _figures(entry, material_for(entry.recipe), workshop, folder / entry.weights, own)
             kept.with_suffix(".part").write_text(json.dumps(figures), encoding="utf-8")
             kept.with_suffix(".part").replace(kept)
@@ -80,9 +80,9 @@ def _figures(
     else:
         middle = 0.95 if recipe.name != LLM else 0
         model = workshop.fit(
-            recipe, material.to_learn(recipe), entry.seed, folder, part_of(progress, 0, middle)
+            recipe, material.to_learn(recipe), entry.seed, folder, stretch_of(progress, 0, middle)
         )
-        probabilities, chosen = material.tested(recipe, model, part_of(progress, middle, 1))
+        probabilities, chosen = material.tested(recipe, model, stretch_of(progress, middle, 1))
     task = material.examples.task.rows(material.is_test)
     if recipe.top_level:
         chosen, task = (

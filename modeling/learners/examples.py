@@ -48,5 +48,5 @@ class Classifier(Protocol):
     ) -> Prediction: ...
 
 
-def part_of(progress: Progress, start: float, end: float) -> Progress:
+def stretch_of(progress: Progress, start: float, end: float) -> Progress:
     return lambda done: progress(start + (end - start) * done)

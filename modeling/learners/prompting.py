@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from modeling.learners.chat import Chat, Request
 from modeling.learners.decision import obeying
 from modeling.learners.errors import OverCap, Useless
-from modeling.learners.examples import Examples, Progress, Text, part_of, unwatched
+from modeling.learners.examples import Examples, Progress, Text, stretch_of, unwatched
 from modeling.learners.recipes import Recipe
 from modeling.learners.task import Flags, Prediction, Scores, with_parents
 
@@ -57,7 +57,7 @@ class Prompter:
         chosen = np.zeros((len(texts), len(self._offered)), dtype=bool)
         is_usable, done = np.zeros(len(texts), dtype=bool), 0
         for rows in np.split(np.arange(len(texts)), range(FIRST_TRIES, len(texts), 10 * FIRST_TRIES)):
-            own = part_of(
+            own = stretch_of(
                 progress, done / max(1, len(texts)), (done := done + len(rows)) / max(1, len(texts))
             )
             replies = self._chat.replies([self.request(texts[row]) for row in rows], own)

@@ -123,14 +123,10 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
         return table_download(f"{member.project.name}-experiment", format, experiments.table_of(run.result))  # type: ignore[return-value]
     context: dict[str, Any] = {"form": form, "run": run, "runs": runs.defer("result")}
     if run:
-        figures = [
-            "macro_f1",
-            "micro_f1",
-            "samples_f1" if run.result["multi_label"] else "top_level_accuracy",
-            "accuracy",
-        ]
+        figures = experiments.main_figures(run.result)
         rows = run.result["rows"]
         context |= {
+            "figures": figures.values(),
             "rows": [
                 row
                 | {

@@ -21,7 +21,7 @@ from modeling.pages.frame import back_to, model_page
 from modeling.recipes import jobs
 from modeling.recipes.drafts import keep_and_import
 from modeling.recipes.durations import expectation
-from modeling.recipes.form import ABOUT, STUDIES, RecipeForm, check_recipe, default_recipe
+from modeling.recipes.form import ABOUT, STUDIES, STUDY_ENCODERS, RecipeForm, check_recipe, default_recipe
 from modeling.recipes.remarks import script_warning
 from modeling.recipes.vocabulary import terms_of
 from policyhub.core.access import Member
@@ -96,6 +96,7 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
         "recipes": PILLS,
         "name": name,
         "about": ABOUT[name],
+        "study_encoder": STUDY_ENCODERS.get(name),
         "form": form,
         "main": [*(field for field in form if field.name in MAIN_SETTINGS), *run_form],
         "further": further,

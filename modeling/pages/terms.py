@@ -8,9 +8,9 @@ from django.template.response import TemplateResponse
 
 from annotation.codebooks.models import Codebook
 from annotation.corpus.text import clean
-from modeling.models import listed
 from modeling.pages.frame import model_page
 from modeling.recipes import jobs, vocabulary
+from modeling.word_lists import words_in
 from policyhub.core.access import Member
 from policyhub.core.errors import Refusal
 from policyhub.core.views.jobs import current_jobs, jobs_context
@@ -22,7 +22,7 @@ PAGE_SIZE = 50
 def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpResponse:
     project, typed = member.project, request.POST.get("typed", "")
     if request.method == "POST":
-        added = listed(clean("\n".join([*request.POST.getlist("approve"), typed])))
+        added = words_in(clean("\n".join([*request.POST.getlist("approve"), typed])))
         try:
             if "mine" in request.POST:
                 jobs.request_mining(project)
@@ -36,7 +36,7 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
     )
     candidates = sorted(vocabulary.candidates(stored), key=lambda each: -each[order])
     context = {
-        "terms": listed(stored.terms),
+        "terms": words_in(stored.terms),
         "typed": typed,
         "mined": stored.mined,
         "order": order,

@@ -3,12 +3,15 @@
 import math
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.utils.translation import gettext as _
 
 from modeling.learners.recipes import LLM, Recipe
 from policyhub.core.jobs.run import Run
+
+if TYPE_CHECKING:
+    from modeling.learners.finetuning.fitting import FineTuning
 
 SETTLED_SECONDS = 20  # before which the pace says little
 
@@ -30,6 +33,15 @@ def expectation(recipe: Recipe, plan: dict[str, Any]) -> str:
     if plan["summarising"]:
         return _("Expected time of the summaries: %s.") % duration(plan["summarising"])
     return _("It takes seconds, or a few minutes for a large corpus.")
+
+
+def timed(run: Run, tuning: "FineTuning") -> tuple[float, float]:
+    """`FineTuning.timed`, saying at each stage what is waited for."""
+    encoder = tuning.recipe.encoder
+    run.progress(0, _("Loading %s. The first time it is fetched, which takes some minutes.") % encoder)
+    examples = len(tuning.windows)  # this loads it
+    run.progress(0, _("Timing a few steps. Examples: %d.") % examples)
+    return tuning.timed()
 
 
 class Countdown:

@@ -18,7 +18,7 @@ from modeling.learners.recipes import LLM, MIN_UNITS, QUICK, Recipe
 from modeling.models import Experiment
 from modeling.reading import Reading
 from modeling.recipes import planning, problems
-from modeling.recipes.durations import Countdown
+from modeling.recipes.durations import Countdown, timed
 from modeling.recipes.summarising import Summariser
 from modeling.recipes.syllabus import Syllabus, open_draft, split_of
 from modeling.recipes.vocabulary import terms_of
@@ -123,14 +123,14 @@ def _expected_seconds(
     workshop: Workshop,
 ) -> float:
     """Of the fine-tuning. It also tries each encoder and counts the requests, before hours are spent."""
-    run.progress(0, _("Timing a few steps. The first time, the encoder is fetched."))
+    run.progress(0, _("Reading the units"))
     times, requests, total = dict[Recipe, float](), set[bytes](), 0.0
     for entry in {entry.weights: entry for entry in planned}.values():
         recipe, material = entry.recipe, material_for(entry.recipe)
         examples = material.examples.rows(np.flatnonzero(~material.is_test))
         with problems.in_words(recipe):
             if recipe.is_fine_tuned and recipe not in times:
-                times[recipe] = workshop.fine_tuning(recipe, examples, entry.seed).timed()[0]
+                times[recipe] = timed(run, workshop.fine_tuning(recipe, examples, entry.seed))[0]
             if recipe.name == LLM:
                 tested = material.examples.rows(np.flatnonzero(material.is_test)).texts
                 requests |= workshop.prompter(recipe, examples, entry.seed).missing(tested)

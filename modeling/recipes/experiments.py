@@ -86,6 +86,16 @@ def title_of(row: dict[str, Any]) -> str:
     return _("%s, scored at the top level") % name if recipe.top_level else name
 
 
+def main_figures(result: dict[str, Any]) -> dict[str, str]:
+    """Those that a page has room for, with their titles."""
+    own = (
+        {"samples_f1": _("Samples F1")}
+        if result["multi_label"]
+        else {"top_level_accuracy": _("Top-level accuracy")}
+    )
+    return {"macro_f1": _("Macro F1"), "micro_f1": _("Micro F1"), **own, "accuracy": _("Accuracy")}
+
+
 def table_of(result: dict[str, Any]) -> Rows:
     about = ["row", "recipe", "model", "summary", "runs"]
     yield [

@@ -44,6 +44,10 @@ STUDIES = {
     recipes.FOCAL: gettext_lazy("Instruments study"),
     recipes.LABEL_ATTENTION: gettext_lazy("Priorities study"),
 }
+STUDY_ENCODERS = {
+    **dict.fromkeys([recipes.CASCADE, recipes.FLAT, recipes.BCE], recipes.WHOLE_WORD_ENCODER),
+    **dict.fromkeys([recipes.FOCAL, recipes.LABEL_ATTENTION], recipes.CHINESE_ENCODER),
+}
 HEADS = {
     "first": gettext_lazy("The first token"),
     "mean": gettext_lazy("The mean of all tokens"),

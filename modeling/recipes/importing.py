@@ -15,7 +15,7 @@ from annotation.codebooks.names import Names
 from annotation.codebooks.scheme import Tree, scheme_of
 from annotation.corpus.text import clean, fold
 from annotation.exchange.label_matching import look_up
-from annotation.exchange.lines import refusals_naming, refuse_row
+from annotation.exchange.lines import refusals_in_row, refusals_naming
 from annotation.exchange.options import Options
 from annotation.exchange.tables import read_table
 from modeling import evaluation, triggers, versions
@@ -89,7 +89,7 @@ def read_predictions(
     known = dict(units_of(codebook.project, codebook).values_list("key", "pk"))
     counted, found, seen = set(reading.reader.corpus.unit_ids.tolist()), {}, set()
     for number, cells in table.lines:
-        try:
+        with refusals_in_row(number):
             if table.fixed_width and any(cells[len(header) :]):
                 raise Refusal(_("It has more cells than the header. A separator may be astray."))
             cells = [*cells, *[""] * (len(header) - len(cells))]
@@ -105,8 +105,6 @@ def read_predictions(
                 raise Refusal(
                     _("It has a prediction for some dimensions only. Write (none) where no label applies.")
                 )
-        except Refusal as refusal:
-            raise refuse_row(number, refusal) from refusal
     if not found:
         raise Refusal(_("No row has a prediction."))
     unit_ids = sorted(found)

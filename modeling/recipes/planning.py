@@ -23,7 +23,7 @@ from modeling.learners.recipes import LLM, MIN_UNITS, Recipe
 from modeling.models import RecipeRun, loop_of
 from modeling.reading import Reading, read_codebook
 from modeling.recipes import problems
-from modeling.recipes.durations import expectation
+from modeling.recipes.durations import expectation, timed
 from modeling.recipes.remarks import remarks
 from modeling.recipes.summarising import Summariser, texts_for
 from modeling.recipes.syllabus import Syllabus, split_of
@@ -104,12 +104,7 @@ def make_plan(
     seed: int,
 ) -> Plan:
     """It is stored, for the page. A short trial on the device gives the times."""
-    run.progress(
-        0,
-        _("Timing a few steps. The first time, the encoder is fetched.")
-        if recipe.is_fine_tuned
-        else _("Reading the units"),
-    )
+    run.progress(0, _("Reading the units"))
     corpus, summariser = reading.reader.corpus, Summariser(codebook, recipe.summary)
     covered = [split.index for split in syllabus.splits]
     plan: Plan = {
@@ -126,7 +121,7 @@ def make_plan(
         examples = syllabus.material(split, reading, recipe).examples.rows(np.flatnonzero(~split.is_test))
         if recipe.is_fine_tuned:
             tuning = workshop.fine_tuning(recipe, examples, seed)
-            (learning, per_token), windows = tuning.timed(), tuning.windows
+            (learning, per_token), windows = timed(run, tuning), tuning.windows
             read = len(corpus) - len(windows) + int(split.is_test.sum())
             tokens = (
                 tuning.read(texts_for(recipe, corpus, some)).sizes.mean() * read * min(2, len(tuning.trained))

@@ -4,7 +4,6 @@ import shutil
 import time
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from annotation.codebooks.models import Codebook
 from modeling import evaluation, triggers, versions
 from modeling.corpus import batches
 from modeling.labelled import question_of
-from modeling.learners.examples import Classifier, part_of
+from modeling.learners.examples import Classifier, stretch_of
 from modeling.learners.material import load_classifier
 from modeling.learners.recipes import LLM, NO_SUMMARY, Recipe
 from modeling.learners.task import Prediction, Task
@@ -29,6 +28,7 @@ from modeling.recipes.remarks import remarks
 from modeling.recipes.summarising import Summariser, texts_for
 from modeling.recipes.syllabus import Split, open_draft
 from modeling.training import Draft
+from policyhub.core.database import chunks
 from policyhub.core.jobs.run import Run
 
 BATCHES_AT_ONCE = 5  # a cascade loads its networks anew for each lot
@@ -119,9 +119,9 @@ class RecipeTraining:
 
         progress, folder = self.countdown.step(start, end, words), self.folder / "model" / str(split.index)
         examples = material.to_learn(recipe)
-        model = self.workshop.fit(recipe, examples, self.seed, folder, part_of(progress, 0, 0.97), report)
+        model = self.workshop.fit(recipe, examples, self.seed, folder, stretch_of(progress, 0, 0.97), report)
         self._count_long_units(model)
-        tested = material.tested(recipe, model, part_of(progress, 0.97, 1))
+        tested = material.tested(recipe, model, stretch_of(progress, 0.97, 1))
         self._score(split, tested.chosen, {"epochs": self.epochs.get(tree.key, [])})
 
     def _score(self, split: Split, chosen: NDArray, details: dict[str, Any]) -> None:
@@ -141,10 +141,10 @@ class RecipeTraining:
             self.draft.records(lambda _done: progress(done / total)),
             len(splits) * len(self.corpus),
         )
-        while lot := list(islice(quick, BATCHES_AT_ONCE)):
+        for lot in chunks(quick, BATCHES_AT_ONCE):
             records = np.concatenate(lot)
             for split, model in zip(splits, models, strict=True):
-                own = part_of(progress, done / total, (done := done + len(records)) / total)
+                own = stretch_of(progress, done / total, (done := done + len(records)) / total)
                 if len(rows := np.flatnonzero(~np.isin(records["unit"], split.learnt_ids))):
                     texts = texts_for(self.recipe, self.corpus, self.corpus.rows_of(records["unit"][rows]))
                     columns = self.reading.columns(split.index)
@@ -174,7 +174,7 @@ class RecipeTraining:
             prompter, parts = self.workshop.prompter(recipe, examples, self.seed), []
             for done, rows in batches(corpus.rows):
                 start = (place + done) / len(splits)
-                own = part_of(progress, start, start + len(rows) / len(corpus) / len(splits))
+                own = stretch_of(progress, start, start + len(rows) / len(corpus) / len(splits))
                 parts.append(prompter.predict(texts_for(recipe, corpus, rows), None, own))
             found[split.index] = Prediction(*map(np.vstack, zip(*parts, strict=True)))
             self._score(split, found[split.index].chosen[corpus.rows_of(split.unit_ids[split.is_test])], {})

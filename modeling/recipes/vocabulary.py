@@ -10,7 +10,8 @@ from annotation.codebooks.lookup import units_of
 from annotation.corpus.models import Unit
 from annotation.corpus.text import fold
 from modeling.learners.names import MAX_CHARACTERS
-from modeling.models import Vocabulary, listed
+from modeling.models import Vocabulary
+from modeling.word_lists import words_in
 from policyhub.core import audit
 from policyhub.core.database import chunks, lock, writing
 from policyhub.core.errors import Refusal
@@ -27,12 +28,12 @@ def vocabulary_of(project: Project) -> Vocabulary:
 
 
 def terms_of(project: Project) -> list[str]:
-    return listed(vocabulary_of(project).terms)
+    return words_in(vocabulary_of(project).terms)
 
 
 def candidates(vocabulary: Vocabulary) -> list[dict[str, Any]]:
     """Those of the last search that are not approved."""
-    approved, mined = set(map(fold, listed(vocabulary.terms))), vocabulary.mined or {"candidates": []}
+    approved, mined = set(map(fold, words_in(vocabulary.terms))), vocabulary.mined or {"candidates": []}
     return [each for each in mined["candidates"] if fold(each["term"]) not in approved]
 
 
@@ -69,7 +70,7 @@ def mine_terms(run: Run, project: Project) -> str:
         texts += found
         if (size := size + sum(map(len, found))) > MINED_CHARACTERS:
             break
-    ignored = listed(vocabulary_of(project).stop_words)
+    ignored = words_in(vocabulary_of(project).stop_words)
     phrases = mine(texts, ignored, lambda done: run.progress(done, _("Finding terms")))[:CANDIDATES]
     mined = {"read": len(texts), "candidates": [each._asdict() for each in phrases]}
     Vocabulary.objects.update_or_create(project=project, defaults={"mined": mined})

@@ -6,11 +6,11 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from policyhub.core.database import chunks
 from policyhub.core.spreadsheets import Cell, Sheet, workbook_chunks
 
 Rows = Iterable[Sequence[Cell]]
@@ -64,7 +64,7 @@ def keeping_apostrophes(rows: Rows) -> Rows:
 
 def _csv_chunks(rows: Iterator[Sequence[Cell]]) -> Iterator[bytes]:
     yield codecs.BOM_UTF8  # which Excel needs to show Chinese
-    while page := list(islice(rows, 200)):
+    for page in chunks(rows, 200):
         buffer = io.StringIO()
         csv.writer(buffer).writerows([guard(c) if isinstance(c, str) else c for c in row] for row in page)
         yield buffer.getvalue().encode()
@@ -72,5 +72,5 @@ def _csv_chunks(rows: Iterator[Sequence[Cell]]) -> Iterator[bytes]:
 
 def _json_chunks(rows: Iterator[Sequence[Cell]]) -> Iterator[bytes]:
     header, encode = next(rows), json.JSONEncoder(ensure_ascii=False, default=float).encode
-    while page := list(islice(rows, 200)):
+    for page in chunks(rows, 200):
         yield "".join(f"{encode(dict(zip(header, row, strict=False)))}\n" for row in page).encode()

@@ -18,6 +18,10 @@ def refusals_shown_in(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(None, str(refusal))
 
 
+def errors_in(*checked: forms.BaseForm) -> str:
+    return " ".join(str(error) for form in checked for errors in form.errors.values() for error in errors)
+
+
 def changes_in(form: forms.BaseForm) -> list[str]:
     """For the audit log."""
     fields = (form[name] for name in form.changed_data)

@@ -16,10 +16,11 @@ from annotation.codebooks.scheme import scheme_of
 from modeling import triggers
 from modeling.download import archive_chunks
 from modeling.learners.recipes import LABEL_ATTENTION, Recipe
-from modeling.models import listed, live_version
+from modeling.models import live_version
 from modeling.recipes import experiments, jobs, vocabulary
 from modeling.recipes.drafts import keep_and_import
 from modeling.recipes.form import RecipeForm, default_recipe, method_named
+from modeling.word_lists import words_in
 from policyhub.core import audit
 from policyhub.core.downloads import table_chunks
 from policyhub.core.errors import Refusal
@@ -164,11 +165,11 @@ def experiment(
 
 def terms(project: Project, add: Sequence[str], remove: Sequence[str], as_json: bool) -> None:
     if add or remove:
-        vocabulary.change_terms(project, listed("\n".join(add)), listed("\n".join(remove)))
+        vocabulary.change_terms(project, words_in("\n".join(add)), words_in("\n".join(remove)))
     else:
         run_with_progress(jobs.request_mining(project, send=False))
     stored = vocabulary.vocabulary_of(project)
-    approved, candidates = listed(stored.terms), vocabulary.candidates(stored)
+    approved, candidates = words_in(stored.terms), vocabulary.candidates(stored)
     lines = [
         "{count:8} {units:8} {tf_idf:8.0f}  {term}".format(**each) for each in candidates[:SHOWN_CANDIDATES]
     ]

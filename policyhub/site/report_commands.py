@@ -26,6 +26,7 @@ from policyhub.core import audit
 from policyhub.core.downloads import FORMATS, table_chunks
 from policyhub.core.errors import Refusal
 from policyhub.core.files import replacing
+from policyhub.core.forms import errors_in
 from policyhub.core.models import Project
 from policyhub.site.commands import finish, run_with_progress
 from policyhub.site.report_options import Asking, records_of
@@ -123,7 +124,7 @@ def save_grouping(
     field = next((each for each in frame.field_names if fold(each) == fold(field)), field)
     form = GroupingForm(frame, {"name": name, "field": field, "lines": "\n".join(lines)}, saved)
     if not form.is_valid():
-        raise Refusal(" ".join(str(problem) for problems in form.errors.values() for problem in problems))
+        raise Refusal(errors_in(form))
     if problem := unmatched(frame, form.save()):
         click.echo(problem, err=True)
     audit.record(project, None, audit.Action.GROUPING, name, saved.lines)

@@ -14,6 +14,7 @@ from analytics.analyses.shares import BETWEEN_KEYS, group_name
 from analytics.analyses.themes import ThemeUnits
 from analytics.data.groupings import grouping
 from analytics.data.study import Snapshot
+from analytics.measures.groups import MISSING_NAME
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import Tree, scheme_of
 from annotation.corpus.text import fold
@@ -52,7 +53,9 @@ class Asking:
             field, equals, group = pair.partition("=")
             if not equals:
                 raise Refusal(f"Write {self.spelt('in')} FIELD=GROUP, such as year=2020.")
-            query.update({"of": field, "is": grouping(snapshot.frame, field).key_named(group or "(missing)")})
+            query.update(
+                {"of": field, "is": grouping(snapshot.frame, field).key_named(group or MISSING_NAME)}
+            )
         for option, value in options.items():
             query.setlist(option, list(map(str, value if isinstance(value, list) else [value])))
         return query

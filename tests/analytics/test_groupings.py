@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from analytics.data import definitions, provinces
-from analytics.data.groupings import without_gaps
+from analytics.data.frame import Frame
+from analytics.data.groupings import choices, without_gaps
 from analytics.measures.groups import Groups
 from annotation.corpus.segmenter.places import locate
 from policyhub.core.errors import Refusal
@@ -194,3 +195,10 @@ def test_an_axis_keeps_the_plans_in_which_nothing_was_issued():
     plans = SimpleNamespace(name="plan")
     assert without_gaps(plans, ["1986-1990", "1996-2000"]) == ["1986-1990", "1991-1995", "1996-2000"]
     assert without_gaps(SimpleNamespace(name="month"), ["2020-01", "2020-03"]) == []
+
+
+@pytest.mark.parametrize(("count", "is_offered"), [(30, True), (150, False)])
+def test_a_field_that_names_each_of_many_documents_is_not_offered(project, count, is_offered):
+    load(project, table([["text", "url", "kind"], *([f"t{n}", f"u{n}", n % 3] for n in range(count))]))
+    offered = choices(Frame(project, None))
+    assert "kind" in offered and ("url" in offered) == is_offered

@@ -7,6 +7,9 @@ from lxml import html
 from openpyxl import load_workbook
 
 from analytics.models import SavedReport
+from modeling.models import live_version
+from modeling.recipes.form import default_recipe
+from modeling.recipes.jobs import request_experiment
 from policyhub.core.errors import Refusal
 from tests.analytics.test_pages import REPORT, content, fill
 from tests.steps import codebook_of, load, run_waiting_jobs, train
@@ -85,6 +88,21 @@ def test_it_has_the_chosen_views_in_the_chosen_language(project, manager):
     titles = [each.partition(" (")[0] for each in page.xpath("//h2/text()")]
     assert titles == ["研究方法", "单元占比（按省份）", "优先级评价指数", "附录：文档", "附录：编码明细表"]
     assert "τ = 2" in page.text_content() and "精确计数" in page.text_content()
+
+
+def test_the_methods_have_the_scores_by_label_and_the_last_experiment(project, manager):
+    fill(project, 70)
+    train(project)
+    codebook = codebook_of(project)
+    main = codebook.dimensions.order_by("pk").first()
+    request_experiment(codebook, main.pk, [("", default_recipe("svm", codebook))], 1, None)
+    run_waiting_jobs()
+    tables = [each.text_content() for each in html.fromstring(save(manager)["html"]).xpath("//table")]
+    by_label = next(each for each in tables if "Precision" in each)
+    labels = live_version(codebook).details[str(main.pk)]["labels"]
+    assert labels and all("{:.3f}–{:.3f}".format(*label["f1"][1:]) in by_label for label in labels)
+    [compared] = [each for each in tables if "svm" in each]
+    assert f"{codebook.experiments.get().result['rows'][0]['figures']['macro_f1'][0]:.3f}" in compared
 
 
 def test_agreement_is_in_the_methods(project, manager):

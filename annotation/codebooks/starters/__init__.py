@@ -4,11 +4,11 @@ import csv
 from importlib.resources import files
 from typing import NamedTuple
 
-from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.sheets import Sheet, read_sheet
+from policyhub.core.languages import speaks_chinese
 
 
 class Starter(NamedTuple):
@@ -40,6 +40,6 @@ def sheet_of(starter: str) -> Sheet:
     """Its file is an ordinary sheet, but for columns such as `label:zh` that come once for each language."""
     text = files(__name__).joinpath(f"{starter}.csv").read_text(encoding="utf-8")
     header, *rows = csv.reader(text.splitlines())
-    own, other = (":zh", ":en") if (get_language() or "").startswith("zh") else (":en", ":zh")
+    own, other = (":zh", ":en") if speaks_chinese() else (":en", ":zh")
     names = ["second_name" if name == f"label{other}" else name.removesuffix(own) for name in header]
     return read_sheet(names, enumerate(rows, 2))

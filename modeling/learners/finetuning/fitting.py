@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from modeling.learners.cutoffs import Cutoffs
-from modeling.learners.examples import Examples, Progress, Text, part_of, unwatched
+from modeling.learners.examples import Examples, Progress, Text, stretch_of, unwatched
 from modeling.learners.finetuning.loop import Epoch, Part, Trainer
 from modeling.learners.finetuning.losses import Loss, class_weights
 from modeling.learners.finetuning.machine import Machine
@@ -53,7 +53,7 @@ class FineTuning:
 
             if not (own / HISTORY_FILE).exists():
                 own.mkdir(parents=True, exist_ok=True)
-                self._train(stage, own, part_of(progress, start, end), extended)
+                self._train(stage, own, stretch_of(progress, start, end), extended)
             epochs = extended(json.loads((own / HISTORY_FILE).read_bytes()))
         rows, quick = np.flatnonzero(self.is_validation), self.examples.quick
         model = Tuned(self.recipe, self.question, self.stages, folder, self.machine)

@@ -14,7 +14,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from modeling.learners.errors import Diverged
-from modeling.learners.examples import Progress, part_of
+from modeling.learners.examples import Progress, stretch_of
 from modeling.learners.finetuning.losses import Loss
 from modeling.learners.finetuning.machine import Machine
 from modeling.learners.finetuning.network import Network
@@ -68,10 +68,10 @@ class Trainer:
         epochs = self.recipe.epochs
         while (done := len(self.history)) < epochs and not self._has_stalled:
             report(self.history)
-            own = part_of(progress, done / epochs, (done + 1) / epochs)
-            epoch: Epoch = {"epoch": done + 1, "loss": self._epoch(done, seed, part_of(own, 0, 0.95))}
+            own = stretch_of(progress, done / epochs, (done + 1) / epochs)
+            epoch: Epoch = {"epoch": done + 1, "loss": self._epoch(done, seed, stretch_of(own, 0, 0.95))}
             if len(validation.windows):
-                logits = self.machine.logits(self.network, validation.windows, part_of(own, 0.95, 1))
+                logits = self.machine.logits(self.network, validation.windows, stretch_of(own, 0.95, 1))
                 total = float(self.loss.total(logits, validation.truth, validation.known))
                 micro, macro = judge(self.loss.probabilities(logits))
                 epoch |= {"macro_f1": macro, "micro_f1": micro}

@@ -10,7 +10,7 @@ import numpy as np
 from modeling.learners import arrays
 from modeling.learners.blend import Blend
 from modeling.learners.cutoffs import Cutoffs
-from modeling.learners.examples import Progress, Text, part_of, unwatched
+from modeling.learners.examples import Progress, Text, stretch_of, unwatched
 from modeling.learners.finetuning.losses import Loss
 from modeling.learners.finetuning.machine import Machine
 from modeling.learners.finetuning.network import Network
@@ -96,7 +96,7 @@ class Tuned:
         for stage in stages:
             rows, shares = np.flatnonzero(picked == stage.parent), np.tile(stage.shares, (len(windows), 1))
             if stage.needs_network and len(rows):
-                own = part_of(progress, done, done := done + len(rows) / len(windows) / levels)
+                own = stretch_of(progress, done, done := done + len(rows) / len(windows) / levels)
                 network = self._first if stage is self._first_stage else self._network(stage)
                 logits = self.machine.logits(network, windows[rows], own)
                 shares[rows] = Loss(loss_kind(self.recipe, question)).probabilities(logits)

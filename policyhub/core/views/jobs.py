@@ -8,8 +8,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from policyhub.core.access import Member, project_view
-from policyhub.core.audit import Action
-from policyhub.core.jobs import lifecycle, presence
+from policyhub.core.jobs import presence
+from policyhub.core.jobs.steering import cancel_as, retry_as
 from policyhub.core.models import ACTIVE_STATES, Job, Project, Role
 
 
@@ -47,18 +47,6 @@ def cancel(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
 def retry(request: HttpRequest, member: Member, job_id: int) -> HttpResponse:
     retry_as(member, get_object_or_404(member.project.jobs, pk=job_id))
     return _back(request, member)
-
-
-def cancel_as(member: Member, job: Job) -> None:
-    if job.is_active:
-        lifecycle.cancel(job)
-        member.log(Action.CANCELLING, job.title)
-
-
-def retry_as(member: Member, job: Job) -> None:
-    if job.can_retry:
-        lifecycle.retry(job)
-        member.log(Action.RETRY, job.title)
 
 
 def _back(request: HttpRequest, member: Member) -> HttpResponse:

@@ -9,8 +9,8 @@ from rest_framework import serializers
 from policyhub.core import models
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import presence
+from policyhub.core.jobs.steering import cancel_as, retry_as
 from policyhub.core.models import Role
-from policyhub.core.views.jobs import cancel_as, retry_as
 from policyhub.site.api.frame import Call, Paged, Shape, operation, page_of
 
 

@@ -264,6 +264,22 @@ def test_the_preview_adds_nothing_and_lets_a_column_be_chosen(client, project, c
     assert Import.objects.get().originals.get().name == "条款.csv"
 
 
+@pytest.mark.parametrize("starter", [None, "instruments"])
+def test_labels_go_to_a_named_codebook_or_to_one_made_meanwhile(client, project, cast, starter):
+    client.force_login(cast.manager)
+    upload = SimpleUploadedFile("t.csv", "text,labels\n支持研发,资金投入".encode())
+    page = client.post("/projects/health/imports/", {"files": upload}, follow=True)
+    assert "They become a new codebook" in page.text
+    address = page.request["PATH_INFO"]
+    client.post(address, {"codebook": "政策工具"})
+    if starter:
+        editing.create_from_starter(project, cast.manager, starter)
+    client.post(address, {"codebook": "政策工具", "start": ""})
+    run_waiting_jobs()
+    assert codebook_of(project).name == ("Instruments" if starter else "政策工具")
+    assert [bool(row["labels"]) for row in exported(project)] == [True]
+
+
 @needs_shared
 def test_three_coders_of_real_privacy_policies(project):
     for name in "data.csv", "annotations.csv":
