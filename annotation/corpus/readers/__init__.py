@@ -81,10 +81,10 @@ def _read_packed(suffix: str, data: bytes, encoding: str) -> Source | None:
         from annotation.corpus.readers.word import read_docx
 
         return read_docx(data)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        from annotation.corpus.readers.doc import read_doc
-
-        return read_doc(data)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):  # an OLE compound file
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise Refusal(_("This file needs a password. Open it, remove the password, and save it as DOCX."))
+        raise Refusal(_("This is an old Word or WPS file. Open it in Word or WPS and save it as DOCX."))
     if _MIME_HEADERS.match(data[:_HEAD]):
         from annotation.corpus.readers.page import read_saved_page
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
@@ -12,6 +11,7 @@ from typing import NamedTuple
 from annotation.corpus.readers.pdf_columns import Page
 from annotation.corpus.readers.pdf_rows import RAISED_DIGITS, Row
 from annotation.corpus.readers.pdf_wording import is_finished, marker
+from annotation.corpus.text import fold
 
 EDGE = 0.17  # the share of a page's height, at its top and at its foot, in which running lines stand
 DEPTH = 3  # the most lines of a header or a footer
@@ -32,10 +32,6 @@ _CONTENTS_CAPTION = re.compile(r"目录|目次|(?:tableof)?contents")
 _PAGE_CITED = re.compile(r"([\s.…·⋯_-]*)[(（]?(\d{1,4}|\b[ivxIVX]{1,5})[)）]?$")
 
 
-def _bare(text: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", text).lower().split())
-
-
 class _Edge(NamedTuple):
     """The rows that stand side by side near the top or the foot of a page."""
 
@@ -54,7 +50,7 @@ class _Edge(NamedTuple):
 
     def likenesses(self) -> Iterator[tuple[str, int]]:
         """What it would share with its fellows on other pages: all of it, or all but the page's number."""
-        text = "\t".join(map(_bare, self.text[:300].split("\t")))
+        text = "\t".join(map(fold, self.text[:300].split("\t")))
         yield text, 0
         for number in re.finditer(r"\d{1,6}", text):
             yield f"{text[: number.start()]}#{text[number.end() :]}", int(number[0]) - self.page.number
@@ -120,7 +116,7 @@ def _repeated(edges: list[_Edge], page_count: int, body: float, pitch: float) ->
     for height in heights:
         alike = defaultdict(set)
         for edge in height:
-            if not (_OPENS_A_PART.match(_bare(edge.text)[:300]) and edge.size >= body):
+            if not (_OPENS_A_PART.match(fold(edge.text)[:300]) and edge.size >= body):
                 for likeness in edge.likenesses():
                     alike[likeness].add(id(edge))
         repeats = {member for group in alike.values() if len(group) > 1 for member in group}
@@ -145,7 +141,7 @@ def _above_the_text(edges: list[list[_Edge]], body: float, pitch: float) -> set[
         and edge.clearance > 1.6 * pitch
         and edge.size <= body
         and not (edge.rows[0].style.bold or marker(edge.text) or is_finished(edge.text))
-        and not _OPENS_A_PART.match(_bare(edge.text)[:300])
+        and not _OPENS_A_PART.match(fold(edge.text)[:300])
     ]
     # On the first page alone, it may be the title.
     return set(map(id, above)) if any(edge.page.number > 1 for edge in above) else set()
@@ -154,15 +150,15 @@ def _above_the_text(edges: list[list[_Edge]], body: float, pitch: float) -> set[
 def _is_running_alone(edge: _Edge, at_top: bool, body: float, pitch: float) -> bool:
     parts = edge.text.split("\t")
     is_apart = edge.clearance > 1.25 * pitch
-    if _PAGE_NUMBER.fullmatch(_bare(edge.text)):
+    if _PAGE_NUMBER.fullmatch(fold(edge.text)):
         return not (edge.text.isalnum() and edge.size > 1.4 * body)  # as a chapter's number is printed
     share = edge.distance / edge.page.height
     is_small = edge.size < 0.95 * body
-    if share < 0.05 and (is_small or is_apart) and _PRINTED_BY_BROWSER.search(_bare(edge.text)):
+    if share < 0.05 and (is_small or is_apart) and _PRINTED_BY_BROWSER.search(fold(edge.text)):
         return True
     if is_apart and is_small and share < (0.075 if at_top else 0.055) and "〔" not in edge.text:
         return True
-    numbers = [part for part in (parts[0], parts[-1]) if _PAGE_NUMBER.fullmatch(_bare(part))]
+    numbers = [part for part in (parts[0], parts[-1]) if _PAGE_NUMBER.fullmatch(fold(part))]
     return (
         is_apart
         and share < 0.1
@@ -175,7 +171,7 @@ def take_notes(pages: list[Page], body: float) -> list[list[Row]]:
     notes: list[list[Row]] = []
     for page in pages:
         calls = {
-            _bare(call[1] or call[2])
+            fold(call[1] or call[2])
             for row in page.rows
             for call in _NOTE_CALL.finditer(row.text)
             if call.start()
@@ -191,8 +187,8 @@ def take_notes(pages: list[Page], body: float) -> list[list[Row]]:
                 may_run_on=bool(notes) and notes[-1][-1].page >= page.number - 1,
             ):
                 if mark := _NOTE_MARK.match(row.text):
-                    marks.add(_bare(mark[1]))
-                if not notes or (mark and _bare(mark[1]) in calls):
+                    marks.add(fold(mark[1]))
+                if not notes or (mark and fold(mark[1]) in calls):
                     notes.append([])
                 notes[-1].append(row)
                 doomed.add(row)
@@ -205,7 +201,7 @@ def take_notes(pages: list[Page], body: float) -> list[list[Row]]:
 def _without_calls(text: str, marks: set[str]) -> str:
     def replace(call: re.Match[str]) -> str:
         is_power = text[: call.start()].endswith(("km", " m", "0m"))
-        return "" if call.start() and not is_power and _bare(call[1] or call[2]) in marks else call[0]
+        return "" if call.start() and not is_power and fold(call[1] or call[2]) in marks else call[0]
 
     return _NOTE_CALL.sub(replace, text)
 
@@ -226,7 +222,7 @@ def _notes_under(rows: list[Row], page: Page, body: float, calls: set[str], may_
             for rule in page.rules
         )
         mark = _NOTE_MARK.match(row.text)
-        if (mark and _bare(mark[1]) in calls) or (is_ruled_off and (mark or may_run_on)):
+        if (mark and fold(mark[1]) in calls) or (is_ruled_off and (mark or may_run_on)):
             return rows[index:]
     return []
 
@@ -237,7 +233,7 @@ def take_contents(rows: list[Row]) -> tuple[list[Row], list[str]]:
     lists = []
     index = 0
     while index < len(rows):
-        captioned = bool(_CONTENTS_CAPTION.fullmatch(_bare(rows[index].text)))
+        captioned = bool(_CONTENTS_CAPTION.fullmatch(fold(rows[index].text)))
         end, cited = _entries(rows, index + captioned, captioned)
         rises = sum(before <= after for before, after in pairwise(cited))
         # Tables of fees have leaders too, but their figures do not rise from the first pages.

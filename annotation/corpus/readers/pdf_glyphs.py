@@ -25,7 +25,7 @@ class _Setting(NamedTuple):
     style: Style
     turn: int
     baseline: float
-    is_stamp: bool
+    is_slanted: bool
 
 
 class _Settings:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from annotation.corpus.readers.pdf_rows import Row
-from annotation.corpus.readers.pdf_wording import has_open_bracket, is_chinese, is_finished, marker
+from annotation.corpus.readers.pdf_wording import has_full_width, has_open_bracket, is_finished, marker
 
 MAX_HEADING = 200
 SPACED = 1.12  # times the usual distance between lines
@@ -39,7 +39,7 @@ def _is_set_right(row: Row) -> bool:
 
 
 def _changes_type(row: Row, following: Row) -> bool:
-    is_same_script = is_chinese(row.text) == is_chinese(following.text)
+    is_same_script = has_full_width(row.text) == has_full_width(following.text)
     return row.plain and is_same_script and row.style[1:] != following.style[1:]
 
 
@@ -123,7 +123,7 @@ class Habits:
             return True
         if room > (1.6 if is_open else 0.45) or (len(paragraph) == 1 and _is_set_right(last)):
             return False
-        if is_lower and not is_numbered and not is_chinese(last.text):
+        if is_lower and not is_numbered and not has_full_width(last.text):
             return True
         return self._continues_full_row(paragraph, row)
 
@@ -131,7 +131,7 @@ class Habits:
         """A numbered heading may fill its line, so that only the next line's type or indent ends it."""
         indent = round(_indent(row))
         is_start = indent > 0 and self._is_start_indent(indent) and abs(row.left - first.left) < row.size / 2
-        is_other_type = is_chinese(first.text) and row.plain and _changes_type(first, row)
+        is_other_type = has_full_width(first.text) and row.plain and _changes_type(first, row)
         return bool(marker(first.text)) and (is_start or is_other_type)
 
     def _is_start_indent(self, indent: int) -> bool:
@@ -195,7 +195,7 @@ def _breaks_off(paragraph: list[Row], row: Row) -> bool:
     last = paragraph[-1]
     if last.right - last.left < 10 * last.size or abs(_indent(row) - _indent(last)) > 6:
         return False
-    if not is_chinese(last.text):
+    if not has_full_width(last.text):
         return row.text[0].islower() and "\t" not in last.text[8:]
     if _indent(row) > min(_indent(last) + ALIGNED, 8):
         return False

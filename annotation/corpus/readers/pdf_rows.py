@@ -11,10 +11,11 @@ from operator import attrgetter
 from statistics import median_low
 from typing import NamedTuple
 
+from annotation.corpus.segmenter.wording import is_chinese
+
 UNMAPPED = "\ufffd"
 RAISED_DIGITS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-WIDE = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
 
 # Fonts draw 人 and the radical ⼈ with one glyph, and files often name the radical.
 _ORDINARY = {
@@ -131,7 +132,7 @@ def _row(runs: list[Run]) -> Row:
     glyphs = _once(sorted((glyph for run in runs for glyph in run.glyphs), key=attrgetter("left")))
     # Chinese text sets its figures and Latin words in another font, which says nothing of its kind.
     letters = (
-        [glyph for glyph in glyphs if "\u3400" <= glyph.text <= "\u9fff"]
+        [glyph for glyph in glyphs if is_chinese(glyph.text)]
         or [glyph for glyph in glyphs if glyph.text.isalpha()]
         or glyphs
     )

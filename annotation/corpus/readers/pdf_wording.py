@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from annotation.corpus.readers.pdf_rows import RAISED_DIGITS, WIDE, Row
+from annotation.corpus.readers.pdf_rows import HAN, RAISED_DIGITS, Row
+from annotation.corpus.segmenter.numerals import CHINESE_NUMERALS
 
-_NUMERAL = "[〇零一二三四五六七八九十百千]+"
+_NUMERAL = f"[{CHINESE_NUMERALS}]+"
 _MARKERS = re.compile(
     rf"(第(?:{_NUMERAL}|\d+)(?:[编章节]|部分))|(第(?:{_NUMERAL}|\d+)条)|({_NUMERAL}、)|([(（]{_NUMERAL}[)）])"
     r"|(\d{1,3}[.．﹒、](?!\d))|([(（]?\d{1,3}[)）])|(\d{1,2}(?:\.\d{1,2})+\.?\s)|([①-⒛])"
@@ -14,6 +15,7 @@ _MARKERS = re.compile(
     r"|((?i:article|section|sec\.|§|chapter|part|title|annex)\s[\dIVX]+[\d.]*(?:$|\s+[A-Z—–-]))|(附[件录表]\s?\d*(?:[：:]|$))"
 )
 _FINISHED = re.compile(rf"(?:[。！？；：.!?;:][”’\"')）】》{RAISED_DIGITS}]{{0,4}}|; (?:and|or))$")
+_FULL_WIDTH = re.compile(f"[{HAN}\u3000-\u30ff\uff00-\uffef]")
 _WORD = re.compile(r"[a-z]+(?:-[a-z]+)*")
 _BROKEN = re.compile(r"((?:[A-Za-z]+-)?[A-Za-z]+)[-‐]$")
 _HYPHENATED_PREFIXES = {
@@ -41,8 +43,9 @@ def is_finished(text: str) -> bool:
     return bool(_FINISHED.search(text[-8:]))
 
 
-def is_chinese(text: str) -> bool:
-    return bool(WIDE.search(text))
+def has_full_width(text: str) -> bool:
+    """Punctuation counts too, as a row of Chinese may hold only figures and a full stop."""
+    return bool(_FULL_WIDTH.search(text))
 
 
 def has_open_bracket(text: str) -> bool:
@@ -94,7 +97,7 @@ class Joiner:
 
 
 def _needs_space(before: str, after: str) -> bool:
-    if is_chinese(before) or is_chinese(after):
+    if has_full_width(before) or has_full_width(after):
         is_bare_label = len(before) < 8 and marker(before) in (1, 2)
         return is_bare_label or all(sign.isascii() and sign.isalpha() for sign in (before[-1], after[0]))
     return not before.endswith(("-", "‐", "—", "–", "/", "\xad")) or before[-2:-1] == " "

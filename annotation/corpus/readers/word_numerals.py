@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+from annotation.corpus.segmenter.numerals import ENGLISH_NUMERALS
+
 _PLAIN = "零一二三四五六七八九"
 _ROMAN = {1000: "M", 900: "CM", 500: "D", 400: "CD", 100: "C", 90: "XC", 50: "L", 40: "XL"}
 _ROMAN |= {10: "X", 9: "IX", 5: "V", 4: "IV", 1: "I"}
-_SMALL = (  # noqa: SIM905
-    "One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve Thirteen Fourteen Fifteen Sixteen "
-    "Seventeen Eighteen Nineteen"
-).split()
 _TENS = ["Twenty", "Thirty", "Forty", "Fifty", "Sixty", "Seventy", "Eighty", "Ninety"]
 
 
@@ -51,9 +49,9 @@ def _ordinal(number: int) -> str:
 
 def _words(number: int) -> str:
     if number < 20:
-        return _SMALL[number - 1]
+        return ENGLISH_NUMERALS[number - 1].title()
     tens, ones = divmod(number, 10)
-    return _TENS[tens - 2] + (f"-{_SMALL[ones - 1].lower()}" if ones else "") if tens < 10 else str(number)
+    return _TENS[tens - 2] + (f"-{ENGLISH_NUMERALS[ones - 1]}" if ones else "") if tens < 10 else str(number)
 
 
 def _series(signs: str) -> Callable[[int], str]:

@@ -10,6 +10,7 @@ from itertools import islice
 from django.utils.translation import gettext as _
 from lxml import etree
 
+from annotation.corpus.readers.limits import MB
 from policyhub.core.errors import Refusal
 
 Element = etree._Element
@@ -84,7 +85,7 @@ class Package:
         if info is None:
             return None
         self._unpacked += info.file_size
-        if self._unpacked > MAX_UNPACKED_MB * 2**20:
+        if self._unpacked > MAX_UNPACKED_MB * MB:
             raise Refusal(
                 _("This Word document unpacks to more than %d MB of text. Divide it into smaller files.")
                 % MAX_UNPACKED_MB

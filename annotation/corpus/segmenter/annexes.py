@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from .numbering import HAN
 from .organs import read_organs
 from .sheet import Sheet
 from .spans import Span, paragraphs
-from .wording import GAP, is_chinese
+from .wording import GAP, HAN, is_chinese
 
 _NUMERAL = (
     r"(?:\d{1,2}(?:[-－—.]\d{1,2})?(?![\d年])|[一二三四五六七八九十]{1,2}(?=[\s：:、])|[A-Z](?![A-Za-z]))"

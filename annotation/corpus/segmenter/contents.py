@@ -39,6 +39,10 @@ def _key(line: str) -> str:
     is_bare_number = opens_with_number(line) and len(line.split()) == 2 and line.isascii()
     if not is_bare_number and (page := _LEADER.search(line[-24:]) or _PAGE_NUMBER.search(line[-24:])):
         line = line[: -len(page.group())]
+    return _first_letters(line)
+
+
+def _first_letters(line: str) -> str:
     return letters(line[: 2 * _KEY_LENGTH])[:_KEY_LENGTH]
 
 
@@ -103,9 +107,7 @@ class _Lines:
                 return index
         seen = {key: index for index, key in reversed(list(enumerate(keys[first:end], first)))}
         for index in reversed(range(first, end)):
-            has_page = (
-                is_labelled and keys[index] != letters(self._lines[index][: 2 * _KEY_LENGTH])[:_KEY_LENGTH]
-            )
+            has_page = is_labelled and keys[index] != _first_letters(self._lines[index])
             if seen[keys[index]] == index and (has_page or self._last_seen[keys[index]] > index):
                 return index + 1
         return first

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from .frame import Frame, find_frame, offered_titles
-from .numbering import HAN
 from .opening import Opening
 from .organs import complete, read_official_organs, read_organs, without_country
 from .source import Source
@@ -14,6 +13,7 @@ from .wording import (
     CHINESE_DATE,
     ENGLISH_DATE,
     ENGLISH_NUMBER,
+    HAN,
     ORDINAL,
     SERIAL,
     first_date,

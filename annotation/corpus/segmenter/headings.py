@@ -3,8 +3,9 @@
 import re
 from enum import Enum, auto
 
-from .numbering import BOX, HAN, Marker, opens_with_number
+from .numbering import BOX, Marker, opens_with_number
 from .spans import trim, width
+from .wording import HAN
 
 # Limits are printed widths, in which a Chinese character counts as two.
 _MAX_MARKED_HEADING = 240

@@ -1,6 +1,6 @@
 """The ways to split a document into the passages that people label."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -86,9 +86,7 @@ def _passages(frame: Frame, method: Method) -> Iterator[Passage]:
 def _divide(sheet: Sheet, span: Span, section: Section, method: Method) -> Iterable[Span]:
     if method == Method.HEADINGS:
         return _paragraph_groups(sheet, span) if section.is_unstructured else [span]
-    divide: Callable[[str, int, int], Iterable[Span]] = (
-        sentences if method == Method.SENTENCES else paragraphs
-    )
+    divide = sentences if method == Method.SENTENCES else paragraphs
     return divide(sheet.text, *span)
 
 

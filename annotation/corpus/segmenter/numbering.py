@@ -4,10 +4,11 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import zip_longest
 
 from .numerals import CHINESE_NUMERALS, ENGLISH_NUMERALS, is_roman, letter_value, numeral_value
+from .wording import HAN
 
-HAN = "\u3400-\u9fff"
 ARTICLE_STYLES = ("条", "article")
 BARE_STYLE = "1"
 BOX = "box"
@@ -227,7 +228,7 @@ def _tell_letters_from_roman(text: str, markers: list[Marker]) -> None:
             lists.setdefault(marker.style.translate(as_letters), []).append(marker)
     for letter_style, items in lists.items():
         last_letter = 0
-        for marker, following in zip(items, [*items[1:], None], strict=True):
+        for marker, following in zip_longest(items, items[1:]):
             numeral = text[marker.start : marker.end].strip("()（）.．、 \t\u3000\xa0")
             is_next_letter = len(numeral) == 1 and letter_value(numeral) == last_letter + 1
             if marker.style == letter_style or (

@@ -1,5 +1,7 @@
 """The values of Arabic, Chinese, Roman and spelt-out numerals."""
 
+from itertools import pairwise
+
 CHINESE_NUMERALS = "零〇一二三四五六七八九十百千"
 ENGLISH_NUMERALS = (
     *("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
@@ -44,7 +46,4 @@ def _chinese_value(numeral: str) -> int:
 
 def _roman_value(numeral: str) -> int:
     digits = [_ROMAN_DIGITS[letter] for letter in numeral]
-    return sum(
-        -digit if digit < following else digit
-        for digit, following in zip(digits, [*digits[1:], 0], strict=True)
-    )
+    return sum(-digit if digit < following else digit for digit, following in pairwise([*digits, 0]))

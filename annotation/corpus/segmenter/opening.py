@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from .numbering import HAN, opens_with_number
+from .numbering import opens_with_number
 from .organs import read_official_organs, read_organs
 from .sheet import Sheet
 from .spans import Span, trim
@@ -16,6 +16,7 @@ from .wording import (
     ENGLISH_DATE,
     ENGLISH_NUMBER,
     GAP,
+    HAN,
     LINE_END,
     ORDINAL,
     SERIAL,

@@ -2,7 +2,7 @@
 
 import re
 
-from .numbering import HAN
+from .wording import HAN
 
 _ENDING = (
     "(?:政府|银行|[分支总]行|中心|机制|中央|海关|公司|集团|大学|机关|[妇残侨文商企]联|科协|共青团|兵团"

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 from .boxes import find_box_labels, lift_first_items, outline_with_boxes
 from .crossheads import with_crossheads
@@ -92,7 +92,7 @@ def _sections(sheet: Sheet, part: Part, barriers: list[int]) -> Iterator[Section
 
 def _slots(text: str, outline: list[Entry], offset: int, barriers: list[int]) -> Iterator[_Slot]:
     path: list[Marker] = []
-    for entry, following in zip(outline, [*outline[1:], None], strict=False):
+    for entry, following in zip_longest(outline, outline[1:]):
         marker = entry.marker
         path[entry.depth :] = [marker]
         limit = following.marker.start if following else len(text)

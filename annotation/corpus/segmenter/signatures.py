@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .numbering import HAN
 from .organs import OPENING, opens_like_organ, read_official_organs, read_organs
 from .sheet import Sheet
 from .spans import paragraphs, trim
 from .titles import chinese_title_length, is_label
-from .wording import CHINESE_DATE, ENGLISH_DATE, GAP, GENRE, LINE_END, NUMERIC_DATE, YEAR, iso_date
+from .wording import CHINESE_DATE, ENGLISH_DATE, GAP, GENRE, HAN, LINE_END, NUMERIC_DATE, YEAR, iso_date
 
 _REACH = 900  # from the last sentence to the date: a list of annexes, and twenty ministries
 _MAX_STRAY = 100
@@ -140,16 +139,16 @@ def _signature(sheet: Sheet, candidate: re.Match[str], floor: int) -> Signature 
     is_signed = start < end
     follows_text = annexes is not None or (sentence is not None and not text[lead:start].strip())
     starts_line = "\n" in text[trim(text, reach, start)[1] : candidate.start() if start == end else start + 1]
+    is_alone = starts_line and bool(_ENDS_LINE.match(text, candidate.end()))
     is_last = _closes_text(text, candidate.end(), is_signed and all(map(opens_like_organ, organs[:1])))
     is_announced = follows_text and (is_last or bool(_HANDED_OVER.search(text[max(0, lead - 40) : lead])))
     if not date:
         is_found = follows_text and is_signed and all(map(opens_like_organ, organs))
     elif is_signed:
-        is_found = is_announced or (starts_line and bool(_ENDS_LINE.match(text, candidate.end())))
+        is_found = is_announced or is_alone
     else:
         # After 本条例自……起施行。, a date is that of the rules that are replaced.
         is_full = len(date) > 7 and not text.endswith(("起施行。", "起实施。"), 0, end)
-        is_alone = starts_line and bool(_ENDS_LINE.match(text, candidate.end()))
         is_found = (
             is_announced and (is_last or is_alone or is_full or bool(annexes)) and text[end - 1] != "："
         )

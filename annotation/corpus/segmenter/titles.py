@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection
 
-from .numbering import HAN, opens_with_number
+from .numbering import opens_with_number
 from .organs import read_organs
 from .spans import width
-from .wording import CHINESE_DATE, GENRE, LINE_END, ORDINAL, SERIAL, letters, tidy
+from .wording import CHINESE_DATE, GENRE, HAN, LINE_END, ORDINAL, SERIAL, letters, tidy
 
 MAX_TITLE = 400  # in printed width
 _MAX_LINES = 6

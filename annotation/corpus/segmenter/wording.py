@@ -5,8 +5,7 @@ import unicodedata
 
 from annotation.corpus.dates import read_date
 
-from .numbering import HAN
-
+HAN = "\u3400-\u9fff"
 GAP = r"[^\S\n]{0,3}"  # typesetting leaves spaces inside dates and numbers
 LINE_END = r"(?=[^\S\n]{0,80}(?:\n|\Z))"
 
