@@ -152,8 +152,8 @@ def measure(kind: type[Product], tables: dict[int, Path], small: int, large: int
         found["Idle memory, after the labelling"] = product.memory()
         found |= export(product, large)
     for rows in tables.keys() - {small, large} if kind is PolicyHub else ():
-        with loaded(kind, tables[rows], rows, found):
-            pass
+        with loaded(kind, tables[rows], rows, found) as product:
+            found |= export(product, rows)
     return found
 
 

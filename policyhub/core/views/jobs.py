@@ -25,8 +25,11 @@ def current_jobs(project: Project, lock: str, failed_too: bool = True) -> list[J
 def jobs_context(jobs: Iterable[Job]) -> dict[str, object]:
     """What `core/job_list.html` needs, on whichever page it stands."""
     active = [job for job in jobs if job.is_active]
-    no_worker = any(not presence.is_alive(job.queue) for job in active if job.state == Job.State.QUEUED)
-    return {"jobs": jobs, "busy": bool(active), "no_worker": no_worker}
+    waiting = [job for job in active if job.state == Job.State.QUEUED]
+    no_worker = any(not presence.is_alive(job.queue) for job in waiting)
+    others = Job.objects.filter(state=Job.State.RUNNING, queue__in={job.queue for job in waiting})
+    ahead = others.exclude(pk__in=[job.pk for job in active]).first() if waiting else None
+    return {"jobs": jobs, "busy": bool(active), "no_worker": no_worker, "ahead": ahead}
 
 
 @project_view(Role.REVIEWER)

@@ -5,11 +5,13 @@ import pytest
 from django.conf import settings
 from django.utils import timezone
 
+from analytics.jobs import report_lock
 from policyhub.core.errors import Refusal
 from policyhub.core.jobs import lifecycle, presence, run
 from policyhub.core.jobs.worker import app
 from policyhub.core.models import Job
 from tests import tasks
+from tests.steps import write_codebook
 
 
 def enqueue(project, task=tasks.echo, lock="one", **arguments):
@@ -86,3 +88,16 @@ def test_the_page_says_when_no_worker_is_alive(client, project, cast):
     assert "No worker is running" in client.get("/projects/health/jobs/").text
     presence.mark_alive("default")
     assert "No worker is running" not in client.get("/projects/health/jobs/").text
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_waiting_job_says_what_it_waits_for_but_names_no_other_projects(client, project, cast, is_ours):
+    presence.mark_alive("default")
+    long = lifecycle.enqueue(tasks.refuse, project if is_ours else cast.other, title="Long work", lock="long")
+    lifecycle.claim(long.pk)
+    lifecycle.enqueue(
+        tasks.refuse, project, title="Short work", lock=report_lock(write_codebook(project, cast.manager))
+    )
+    client.force_login(cast.manager)
+    page = client.get("/projects/health/report/saved/").text
+    assert "The worker is busy" in page and ("Long work" in page) == is_ours
