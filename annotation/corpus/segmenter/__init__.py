@@ -1,7 +1,7 @@
 """Split a document into units, and read what it says of itself.
 
 `sheet` undoes hard wrapping. `frame` sets aside what is no policy, with the help of `opening`,
-`contents`, `covers`, `signatures` and `annexes`, and leaves the parts that are. In each part,
+`contents`, `covers`, `signatures`, `annexes` and `scraps`, and leaves the parts that are. In each part,
 `numbering` and `unnumbered` find what looks like a heading, `sequence` relates each number to its
 neighbours, `outline` nests those that fit, `boxes` keeps a box's numbers apart, `crossheads`
 groups an act's sections, `headings` finds the headings' words and `sections` their text.

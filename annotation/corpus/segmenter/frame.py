@@ -9,6 +9,7 @@ from .annexes import find_annex_labels, holds_no_policy, is_listing, names_end
 from .contents import find_contents
 from .covers import cover_end, enclosure_names
 from .opening import Opening, read_opening
+from .scraps import find_scraps, is_scrap
 from .sheet import Sheet
 from .signatures import Signature, find_signatures, with_notes
 from .source import Aside, Source
@@ -48,7 +49,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Frame:
-    sheet: Sheet  # with lists of contents blanked
+    sheet: Sheet  # with lists of contents, and the scraps that are set aside, blanked
     parts: list[Part]
     asides: list[SetAside]
     opening: Opening
@@ -75,6 +76,7 @@ class _Framer:
         self._titles = {letters(title) for title in [*offered_titles(source.stated), *source.titles]}
         self._parts: list[Part] = []
         self._asides: list[SetAside] = []
+        self._scraps: list[Span] = []
         self._enclosure: Opening | None = None
         self._signature: Signature | None = None
         self._cover: Part | None = None
@@ -95,9 +97,8 @@ class _Framer:
         elif self._cover:
             self._parts.append(self._cover)  # its enclosure is elsewhere, so it is all there is
         asides = self._tidy_asides() if self._parts else self._keep_everything()
-        return Frame(
-            self._sheet, self._parts, asides, self._opening, self._enclosure, notice, self._signature
-        )
+        sheet = self._sheet.blanked(self._scraps)
+        return Frame(sheet, self._parts, asides, self._opening, self._enclosure, notice, self._signature)
 
     def _read_opening(self, start: int, limit: int, is_titled: bool) -> Opening:
         opening = read_opening(self._sheet, start, limit, self._titles, is_titled)
@@ -188,8 +189,14 @@ class _Framer:
         return end - start <= _MAX_LEFTOVER // 3 and not _PROSE.search(self._text, start, end)
 
     def _keep(self, part: Part) -> None:
-        if self._text[part.start : part.end].strip():
+        scraps = [SetAside(*scrap) for scrap in find_scraps(self._sheet, part.start, part.end)]
+        holes = [scrap[:2] for scrap in scraps]
+        self._asides += scraps
+        if any(without(self._text, part.start, part.end, holes)):
             self._parts.append(part)
+            self._scraps += holes
+        elif part.heading:
+            self._asides.append(SetAside(*part.heading, Aside.LIST))
 
     def _tidy_asides(self) -> list[SetAside]:
         found = [SetAside(*trim(self._original, *span), Aside.CONTENTS) for span in self._contents]
@@ -201,6 +208,6 @@ class _Framer:
         """With no policy text to be found, all but the title is the text, or else the title is."""
         text, end = self._original, self._opening.title_span[1]
         self._sheet = Sheet(text, self._sheet.levels, self._sheet.rows)
-        end = end if text[end:].strip() else 0
+        end = end if text[end:].strip() and not is_scrap(text[end:]) else 0
         self._parts = [Part(end, len(text))]
         return [SetAside(*span, Aside.TITLE) for span in without(text, 0, end, [])]

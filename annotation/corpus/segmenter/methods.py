@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from .frame import Frame, SetAside, find_frame
+from .scraps import with_scraps_joined
 from .sections import Section, find_sections
 from .sheet import Sheet
 from .source import Source
@@ -67,7 +68,7 @@ def _passages(frame: Frame, method: Method) -> Iterator[Passage]:
         spans = [
             piece
             for stretch in without(text, section.start, section.end, holes)
-            for span in _divide(frame.sheet, stretch, section, method)
+            for span in with_scraps_joined(text, _divide(frame.sheet, stretch, section, method))
             for piece in cut_to_length(text, *span, MAX_PASSAGE_LENGTH)
         ]
         del headings[section.depth :], place[section.depth + 1 :]

@@ -12,6 +12,7 @@ from .frame import Frame, Part
 from .headings import Siblings, heading_end
 from .numbering import Marker, find_markers
 from .outline import Entry
+from .scraps import is_scrap
 from .sequence import drop_strays, has_lost_paragraphs
 from .sheet import Sheet
 from .spans import trim
@@ -82,6 +83,9 @@ def _sections(sheet: Sheet, part: Part, barriers: list[int]) -> Iterator[Section
         marker, limit, has_children = slot.marker, slot.limit, slot.has_children
         depth = slot.depth + bool(part.heading)
         words_end = _with_wrapped_words(sheet, offset, slot, words_end)
+        if is_scrap(text[words_end:limit]):
+            # It is no unit by itself, so it stays with the heading's words.
+            words_end = limit if has_children else marker.end
         heading = " ".join(text[marker.start : words_end].split())
         if heading and (has_children or trim(text, words_end, limit)[0] < limit):
             yield Section(offset + words_end, offset + limit, depth, heading, has_children)

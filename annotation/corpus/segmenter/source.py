@@ -19,7 +19,7 @@ class Aside(StrEnum):
     CONTENTS = "contents"
     COVER = "cover"  # a notice that only hands over its enclosure
     SIGNATURE = "signature"  # issuers and date, and the distribution list after them
-    LIST = "list"  # an annex that only lists names, or an empty form
+    LIST = "list"  # an annex that only lists names or files, or an empty form
 
 
 class Line(NamedTuple):

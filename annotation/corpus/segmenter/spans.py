@@ -21,7 +21,7 @@ _REMARK = re.compile(r"[^\S\n]{0,3}[(（][^()（）\n]{5,300}[)）]。?(?=\s{0,3
 _ABBREVIATION = re.compile(
     r"(?:(?<![^\s(.“\"])(?:[A-Za-z]|Mrs?|Ms|Dr|Prof|Hon|St|Jr|Sr|Gen|Gov|Sen|Rep|Nos?|Arts?|Secs?|Ch|Pt|Vol|Fig"
     r"|Pub|Stat|Reg|Fed|Dept|Inc|Ltd|Co|Corp|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec"
-    r"|cf|vs|viz|al|pp|paras?|approx|seq|no|art|sec)|(?:^|\n)\s*[\dIVXivx.]{1,8})\Z"
+    r"|cf|vs|viz|al|pp|paras?|approx|seq|no|art|sec)|(?:^|\n)\s*[‘“]?[\dIVXivx.]{1,8})\Z"
 )
 _SENTENCE_GOES_ON = re.compile(r"\s{0,4}[a-z,;，、；]")
 # A bracket or quotation that is still open after this many characters was never closed.
