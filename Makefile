@@ -4,7 +4,12 @@ EXTRAS ?= neural
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# Three, even on two cores: many tests wait for a server.
+TOGETHER := -n 3 --dist worksteal
 PACKAGING := pyproject.toml constraints.txt $(wildcard policyhub/locale/*/LC_MESSAGES/*.po)
+
+# Tests and benchmarks start hundreds of processes, and each would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-installs test-postgresql lint bench bench-peers messages
 
@@ -12,7 +17,7 @@ run: .venv/installed-$(EXTRAS)
 	$(BIN)/policyhub serve $(ARGS)
 
 test: .venv/dev-$(EXTRAS)
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest $(TOGETHER) $(ARGS)
 
 test-installs: .venv/dev-$(EXTRAS)
 	$(BIN)/pytest -m installs $(ARGS)
@@ -21,7 +26,7 @@ test-installs: .venv/dev-$(EXTRAS)
 # uncommitted rows, and would tell the planner that full tables are empty.
 test-postgresql: .venv/dev-$(EXTRAS)
 	LC_ALL=C.UTF-8 DATABASE_URL=postgres:///postgres pg_virtualenv -t -o autovacuum=off \
-		$(BIN)/pytest -n auto --maxprocesses 4 -m database $(ARGS)
+		$(BIN)/pytest $(TOGETHER) -m database $(ARGS)
 
 lint: .venv/dev-$(EXTRAS)
 	$(BIN)/ruff check .

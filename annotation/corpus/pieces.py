@@ -24,7 +24,7 @@ ASIDE_NAMES = {
     Aside.CONTENTS: _("Contents"),
     Aside.COVER: _("Cover notice"),
     Aside.SIGNATURE: _("Signature"),
-    Aside.LIST: _("List of names, or form"),
+    Aside.LIST: _("List of names or files, or a form"),
     EXCLUDED: _("Excluded"),
 }
 

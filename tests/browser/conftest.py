@@ -2,12 +2,23 @@ import os
 
 import pytest
 
-from tests.running import chromium, find_chromium, make_administrator, serving
+from policyhub.core.files import copy_sqlite
+from tests.running import chromium, find_chromium, make_administrator, policyhub, serving
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    """Migrated once, for every test's home."""
+    home = tmp_path_factory.mktemp("empty") / "home"
+    policyhub(home, "export", "none", check=False)
+    return home / "policyhub.sqlite3"
 
 
 @pytest.fixture
-def home(tmp_path):
-    return tmp_path / "home"
+def home(tmp_path, empty_database):
+    (home := tmp_path / "home").mkdir(mode=0o700)
+    copy_sqlite(empty_database, home / empty_database.name)
+    return home
 
 
 @pytest.fixture

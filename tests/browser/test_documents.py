@@ -8,10 +8,10 @@ from tests.papers import as_page, opinion
 
 
 @pytest.fixture
-def home(tmp_path, monkeypatch):
+def home(home, monkeypatch):
     monkeypatch.setenv("POLICYHUB_HARVEST_ALLOW", "127.0.0.1")
     monkeypatch.setenv("POLICYHUB_HARVEST_DELAY", "0.05")
-    return tmp_path / "home"
+    return home
 
 
 @pytest.fixture(autouse=True)

@@ -38,6 +38,11 @@ def test_a_box_of_prose_leaves_the_next_list_to_its_section():
     assert paths(text) == [("一、湿地", BOX), ("一、湿地", "（一）退耕。"), ("一、湿地", "（二）补水。")]
 
 
+def test_a_box_needs_no_number():
+    text = lines("一、湿地", "划定红线。", "专栏 湿地保护工程", "还湿万亩。", "二、森林", "封山育林。")
+    assert paths(text) == [("一、湿地",), ("一、湿地", "专栏 湿地保护工程"), ("二、森林",)]
+
+
 def test_an_english_box():
     text = lines("1. Aims", "Bogs matter.", "Box 1: Peat", "It stores carbon.", "2. Means", "We pay.")
     assert paths(text) == [("1. Aims",), ("1. Aims", "Box 1: Peat"), ("2. Means",)]
