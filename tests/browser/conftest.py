@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 
@@ -10,7 +11,8 @@ from tests.running import chromium, find_chromium, make_administrator, policyhub
 def empty_database(tmp_path_factory):
     """Migrated once, for every test's home."""
     home = tmp_path_factory.mktemp("empty") / "home"
-    policyhub(home, "export", "none", check=False)
+    code = "from policyhub.site.startup import *; start_django(); migrate()"
+    policyhub(home, "-c", code, command=[sys.executable])
     return home / "policyhub.sqlite3"
 
 
