@@ -11,11 +11,9 @@ FINE_TUNED = DEEP, CASCADE, FLAT, FOCAL, LABEL_ATTENTION, BCE
 
 CHINESE_ENCODER, ENGLISH_ENCODER = "google-bert/bert-base-chinese", "google-bert/bert-base-uncased"
 MIXED_ENCODER = "google-bert/bert-base-multilingual-cased"
-WHOLE_WORD_ENCODER = "hfl/chinese-roberta-wwm-ext"
 KNOWN_ENCODERS = [
     DEFAULT_ENCODER,
     CHINESE_ENCODER,
-    WHOLE_WORD_ENCODER,
     ENGLISH_ENCODER,
     MIXED_ENCODER,
     "FacebookAI/roberta-base",

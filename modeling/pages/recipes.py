@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy
 
 from annotation.codebooks.models import Codebook
 from annotation.codebooks.scheme import scheme_of
-from modeling.learners.recipes import DEEP, LLM, Recipe
+from modeling.learners.recipes import DEEP, KNOWN_ENCODERS, LLM, Recipe
 from modeling.models import RecipeRun
 from modeling.pages.frame import back_to, model_page
 from modeling.recipes import jobs
@@ -97,6 +97,7 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
         "name": name,
         "about": ABOUT[name],
         "study_encoder": STUDY_ENCODERS.get(name),
+        "known_encoders": KNOWN_ENCODERS,
         "form": form,
         "main": [*(field for field in form if field.name in MAIN_SETTINGS), *run_form],
         "further": further,

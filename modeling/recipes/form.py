@@ -45,7 +45,7 @@ STUDIES = {
     recipes.LABEL_ATTENTION: gettext_lazy("Priorities study"),
 }
 STUDY_ENCODERS = {
-    **dict.fromkeys([recipes.CASCADE, recipes.FLAT, recipes.BCE], recipes.WHOLE_WORD_ENCODER),
+    **dict.fromkeys([recipes.CASCADE, recipes.FLAT, recipes.BCE], "hfl/chinese-roberta-wwm-ext"),
     **dict.fromkeys([recipes.FOCAL, recipes.LABEL_ATTENTION], recipes.CHINESE_ENCODER),
 }
 HEADS = {

@@ -53,7 +53,7 @@ def test_sign_in_import_label_retrain_rerank_report_export(page, home, tmp_path)
 
     random_order = column(home, "SELECT id FROM coding_item ORDER BY random_key")
     expect(page.get_by_text("One of a varied first batch")).to_be_visible()
-    assert [label_by_keyboard() for _ in range(4)] == column(home, RANKED)[:4]
+    assert column(home, RANKED)[:4] == [label_by_keyboard() for _ in range(4)]
     expect(page.get_by_text("Drawn by chance")).to_be_visible()
     expect(page.locator("#suggestion")).to_be_hidden()
     assert label_by_keyboard() in random_order[:5]
@@ -72,7 +72,7 @@ def test_sign_in_import_label_retrain_rerank_report_export(page, home, tmp_path)
     held = [label_by_keyboard() for _ in range(3)]
     [suggested] = column(home, "SELECT suggested FROM coding_lease ORDER BY id LIMIT 1")
     expect(page.locator("#suggested .tag")).to_have_count(sum(map(len, json.loads(suggested).values())))
-    assert label_by_keyboard() == next(pk for pk in column(home, RANKED) if pk not in held)
+    assert next(pk for pk in column(home, RANKED) if pk not in held) == label_by_keyboard()
 
     page.click("nav >> text=Report")
     expect(page.locator(".chart .mark-line path")).to_have_count(4)
