@@ -71,6 +71,7 @@ class Tree:
 
         self.nodes = list(walk(None, (), ()))
         self.position = {node.label.pk: index for index, node in enumerate(self.nodes)}
+        self._merges = {pk: list(self._merged_through(pk)) for pk in self.labels}
         self._meanings = lru_cache(maxsize=20_000)(self._meaning)
         self._unjudged = lru_cache(maxsize=1000)(self._unjudged_labels)
 
@@ -79,7 +80,7 @@ class Tree:
 
     def today(self, label_ids: Iterable[int]) -> list[int]:
         """The labels in use that stored ids stand for, in codebook order."""
-        found = {label.pk for pk in label_ids for label in self._merges(pk)} & self.position.keys()
+        found = {label.id for pk in label_ids for label in self._merges.get(pk, ())} & self.position.keys()
         return sorted(found, key=self.position.__getitem__)
 
     def format(self, label_ids: Iterable[int]) -> str:
@@ -95,14 +96,14 @@ class Tree:
         return self._meanings(tuple(label_ids), revision, imported)
 
     def _meaning(self, label_ids: tuple[int, ...], revision: int, imported: bool) -> Meaning:
-        labels = tuple(sorted(self.today(label_ids)))
-        carried = (label for pk in label_ids for label in self._merges(pk))
-        recalled = frozenset(label.pk for label in carried if label.recalled_at > revision)
+        carried = [label for pk in label_ids for label in self._merges.get(pk, ())]
+        labels = tuple(sorted({label.id for label in carried} & self.position.keys()))
+        recalled = frozenset(label.id for label in carried if label.recalled_at > revision)
         stands = bool(labels) == bool(label_ids) and recalled <= set(labels) and not self.breach(labels)
         unjudged = self._unjudged(revision, imported, recalled)
         return Meaning(labels, stands, unjudged and unjudged.difference(labels), recalled)
 
-    def _merges(self, label_id: int | None) -> Iterator[Label]:
+    def _merged_through(self, label_id: int | None) -> Iterator[Label]:
         """The label, the one that it was merged into, and so on."""
         while label_id in self.labels:
             yield self.labels[label_id]

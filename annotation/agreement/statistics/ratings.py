@@ -46,8 +46,9 @@ class Ratings:
         """From a unit, a coder and labels, all as whole numbers. A coder answers a unit once at most."""
         known: dict[tuple[int, ...], int] = {}
         index = cache(partial(_index, known))
-        rows = [(unit, coder, index(labels)) for unit, coder, labels in answers]
-        unit, coder, value = np.array(sorted(rows), np.int64).reshape(-1, 3).T
+        cells = chain.from_iterable((unit, coder, index(labels)) for unit, coder, labels in answers)
+        rows = np.fromiter(cells, np.int64).reshape(-1, 3)
+        unit, coder, value = rows[np.lexsort((rows[:, 1], rows[:, 0]))].T
         return cls(unit, coder, value, list(known))
 
     def relabelled(self, stands_for: Callable[[int], Iterable[int]]) -> "Ratings":
