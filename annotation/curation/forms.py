@@ -30,12 +30,14 @@ class IdsField(forms.TypedMultipleChoiceField):
 class DocumentSearchForm(SearchForm):
     state = forms.ChoiceField(required=False, choices=Document.State.choices)
     reason = forms.CharField(required=False, max_length=200)
+    batch = forms.IntegerField(required=False, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
 
     def documents(self, state: str | None = None) -> QuerySet[Document]:
         """In the state that was asked for, unless another is given; "" is every state."""
         asked = self.cleaned_data | ({} if state is None else {"state": state, "reason": ""})
         documents = self.project.documents.visible().filter(search.documents_with_words(self.terms))
-        return self.by_metadata(documents.filter(**{n: asked[n] for n in ("state", "reason") if asked[n]}))
+        exact = {name: asked[name] for name in ("state", "reason", "batch") if asked[name]}
+        return self.by_metadata(documents.filter(**exact))
 
 
 def stored_value(name: str, written: str) -> str:

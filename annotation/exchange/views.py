@@ -83,7 +83,7 @@ def one_import(request: HttpRequest, member: Member, import_id: int) -> HttpResp
     batch = get_object_or_404(member.project.imports, pk=import_id)
     if batch.job and not (batch.job.can_retry and batch.state == Import.State.HIDDEN):
         context = {**jobs_context([batch.job]), "left_out": batches.left_out(batch)[:LEFT_OUT_SHOWN]}
-        return TemplateResponse(request, "exchange/progress.html", context)
+        return TemplateResponse(request, "exchange/progress.html", context | {"batch": batch})
     if "HX-Request" in request.headers:  # the progress page is asking, and must give way to the preview
         return HttpResponseClientRefresh()
 

@@ -33,7 +33,7 @@ def test_import_a_folder_then_merge_search_and_screen(page, tmp_path):
     page.click("text=Upload and preview")
     page.click("button[name=start]")
     expect(page.locator(".left-out")).to_contain_text("政策/d.pdf", timeout=60_000)
-    page.click("text=See the documents")
+    page.click("text=See or withdraw its documents")
     expect(page.locator(".pills")).to_contain_text("Counted 2Copy 1")
     expect(page.locator("table.documents")).not_to_contain_text("None")
 

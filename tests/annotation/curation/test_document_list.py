@@ -140,6 +140,15 @@ def test_screening_needs_a_reason_shows_the_counts_and_can_be_undone(client, pro
     assert sorted(exported(project, "labels")) == ["", "", "", "", "A"]
 
 
+def test_a_wrong_import_is_withdrawn_from_its_page(client, project, document):
+    load_files(project, {f"{n}.txt": opinion(n, "无锡市") for n in (2, 3)})
+    query = f"batch={(wrong := project.imports.latest('pk')).pk}"
+    assert f"{LIST}?{query}" in client.get(f"/projects/health/imports/{wrong.pk}/").text
+    assert "All 2 in this list" in client.get(f"{LIST}?{query}").text
+    change(client, "screen", query=query, all_found="on", reason="wrong file")
+    assert states() == ["counted", "screened", "screened"]
+
+
 def test_a_field_is_set_for_all_that_a_search_finds_by_a_job(client, project, document, monkeypatch):
     monkeypatch.setitem(bulk.AT_ONCE, "set", 1)
     load_files(project, {f"{n}.txt": opinion(n, "无锡市") for n in (2, 3)})
