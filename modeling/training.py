@@ -145,6 +145,11 @@ class Draft:
         run.cancellable = False
         versions.prune(codebook)
         facts = {"number": version.number, "labelled": version.trained_on}
+        if versions.HELD_BACK in version.data:
+            words = _(
+                "Model %(number)d is trained, but is not live. To use it anyway, pin it under Versions."
+            )
+            return words % facts
         if not is_live and not loop_of(codebook).is_pinned:
             return (
                 _("Model %(number)d is trained, but the codebook has changed, so a newer one stays live.")

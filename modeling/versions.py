@@ -23,6 +23,7 @@ from policyhub.core.models import ACTIVE_STATES, Job
 
 KEPT = 5  # of each kind (quick, listed, and slowly trained), beside the live one
 FIRST_ANSWERS = 20
+HELD_BACK = "held_back"  # in the `data` of a version that goes live only if it is pinned afterwards
 
 
 @cache
@@ -49,6 +50,8 @@ def add(version: ModelVersion, pin: bool = False) -> bool:
     """Returns whether it went live. A long run must not displace a model that knows a later codebook."""
     with writing():
         version.save()
+        if HELD_BACK in version.data:
+            return False
         loop = Loop.objects.filter(pk=version.codebook_id)
         if not pin:
             loop = loop.filter(is_pinned=False).exclude(live__revision__gt=version.revision)
@@ -76,7 +79,8 @@ def pin(version: ModelVersion) -> None:
 def unpin(codebook: Codebook) -> None:
     with writing():
         lock(Loop, [codebook.pk])
-        if newest := codebook.versions.filter(is_restorable=True).order_by("number").last():
+        usable = codebook.versions.filter(is_restorable=True).exclude(data__has_key=HELD_BACK)
+        if newest := usable.order_by("number").last():
             _make_live(newest, is_pinned=False)
 
 

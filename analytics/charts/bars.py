@@ -9,6 +9,11 @@ from analytics.charts.look import LABEL_LIMIT, WIDTH, Drawing, Look, distinct, o
 POINTS = alt.NamedData("points")
 
 
+def _whole_numbers(largest: int, ticks: int) -> alt.Axis:
+    """With more ticks than the largest count, some would fall on halves, and be rounded."""
+    return alt.Axis(format=",d", tickCount=max(1, min(ticks, int(largest))))
+
+
 def columns(values: Mapping[str, int], axis: str, look: Look) -> Drawing:
     names = distinct(list(values))
     along = ordinal_axis(names, WIDTH, may_skip=False)
@@ -23,7 +28,7 @@ def columns(values: Mapping[str, int], axis: str, look: Look) -> Drawing:
         .mark_bar(color=look.colours[look.grey])
         .encode(
             x=alt.X("name:O", title=None, scale=alt.Scale(domain=names), axis=along),
-            y=alt.Y("value:Q", title=axis, axis=alt.Axis(format=",d", tickCount=4, tickMinStep=1)),
+            y=alt.Y("value:Q", title=axis, axis=_whole_numbers(max(values.values(), default=1), 4)),
         )
     )
     return Drawing(
@@ -33,9 +38,7 @@ def columns(values: Mapping[str, int], axis: str, look: Look) -> Drawing:
 
 def counts(titles: Sequence[str], values: Sequence[int], axis: str, look: Look) -> Drawing:
     names = distinct(titles)
-    base = _rows(names).encode(
-        x=alt.X("value:Q", title=axis, axis=alt.Axis(format=",d", tickCount=6, tickMinStep=1))
-    )
+    base = _rows(names).encode(x=alt.X("value:Q", title=axis, axis=_whole_numbers(max(values, default=1), 6)))
     figures = base.mark_text(align="left", dx=4, fontSize=10).encode(text=alt.Text("value:Q", format=",d"))
     points = [{"name": name, "value": value} for name, value in zip(names, values, strict=True)]
     return Drawing(base.mark_bar(color=look.colours[look.grey]) + figures, {"points": points})

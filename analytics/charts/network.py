@@ -45,13 +45,13 @@ def network(
         "x": alt.X("x:Q", axis=None, scale=scale),
         "y": alt.Y("y:Q", axis=None, scale=scale),
     }
-    weights = alt.Scale(domain=[0, max(weight for *_ends, weight in edges)], range=[0.3, 9])
+    heaviest = max(weight for *_ends, weight in edges)
+    weights = alt.Scale(domain=[0, heaviest], range=[0.3, 9])
     below: dict[str, Any] = {
         "orient": "bottom",
         "direction": "horizontal",
-        "tickCount": 3,
+        "tickCount": min(3, heaviest),  # more would fall on halves
         "format": ",d",
-        "tickMinStep": 1,
     }
     drawn_edges = (
         alt.Chart(alt.NamedData("lines"))

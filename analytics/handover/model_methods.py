@@ -90,7 +90,11 @@ def _origin(version: ModelVersion) -> Iterator[str]:
     if recipe.written:
         yield _("Its settings were: %s.") % recipe.written
     if recipe.terms and version.has_classifiers:
-        yield _("Domain terms: %s.") % (", ".join(data["terms"]) or 0)
+        yield (
+            _("Domain terms: %s.") % ", ".join(data["terms"])
+            if data["terms"]
+            else _("It had no domain terms.")
+        )
     yield from remarks(data)
     if recipe.name == recipes.LLM and data["unpredicted"]:
         yield _("A reply of no use was scored as naming no label.")

@@ -43,7 +43,10 @@ class OptionsForm(forms.Form):
         ),
         required=False,
     )
-    codebook = forms.ChoiceField(label=_("Codebook"), required=False)
+    codebook = forms.ChoiceField(label=_("The labels go to the codebook"), required=False)
+    new_codebook = forms.CharField(
+        label=_("Or to a new one, named"), required=False, max_length=MAX_TITLE_LENGTH
+    )
     coders = forms.ChoiceField(label=_("Who the coders are"), choices=CODERS, required=False)
     encoding = forms.ChoiceField(label=_("Encoding"), choices=ENCODINGS, required=False)
     date_order = forms.ChoiceField(label=_("Dates like 01/02/2024"), choices=DATE_ORDERS, required=False)
@@ -51,15 +54,12 @@ class OptionsForm(forms.Form):
 
     def __init__(self, codebooks: list[Codebook], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.fields["codebook"].choices = [(each.name, each.name) for each in codebooks]  # type: ignore[attr-defined]
         if len(codebooks) == 1:  # perhaps made since the files came
             self.initial = {**self.initial, "codebook": codebooks[0].name}
+        elif not codebooks:
             del self.fields["codebook"]
-        elif codebooks:
-            self.fields["codebook"].choices = [(each.name, each.name) for each in codebooks]  # type: ignore[attr-defined]
-        else:
-            self.fields["codebook"] = forms.CharField(
-                label=_("Name of the new codebook"), required=False, max_length=MAX_TITLE_LENGTH
-            )
+            self.fields["new_codebook"].label = _("Name of the new codebook")
 
     def keep_fields_for(self, file_names: list[str], readings: list[Reading], options: Options) -> None:
         """Leave out the options that mean nothing for these files, of which the first have been read."""
@@ -75,7 +75,7 @@ class OptionsForm(forms.Form):
             ("coders",): named and not are_workbooks,
             ("split",): any(not table.describes for table in tables) and not are_workbooks,
             ("method", "keep_copies"): options.split or documents,
-            ("label_separator", "level_separator", "random_sample", "codebook"): has_labels
+            ("label_separator", "level_separator", "random_sample", "codebook", "new_codebook"): has_labels
             and not are_workbooks,
             ("date_order",): tables,
             ("sheet",): any(name.lower().endswith(WORKBOOKS) for name in file_names),

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
-from annotation.codebooks.lookup import find_codebook
 from annotation.codebooks.models import Codebook
 from annotation.corpus import metadata
 from annotation.corpus.documents import Text
@@ -15,6 +14,7 @@ from annotation.corpus.text import fold
 from annotation.exchange import batches, papers
 from annotation.exchange.attribution import Attribution, stamped_codebook
 from annotation.exchange.descriptions import Directory
+from annotation.exchange.label_matching import codebook_for
 from annotation.exchange.lines import refusals_in_row, refusals_naming
 from annotation.exchange.options import Options
 from annotation.exchange.reading import Reading, Row
@@ -39,9 +39,9 @@ class Gathering:
     def gather(self) -> Recogniser:
         self._read_files()
         if stamped := stamped_codebook(self._batch.project, list(self.readings.values())):
-            self.options = replace(self.options, codebook=stamped.name, split=False)
+            self.options = replace(self.options, codebook=stamped.name, new_codebook="", split=False)
         has_labels = stamped or any(row.labels for each in self.readings.values() for row in each.rows)
-        codebook = find_codebook(self._batch.project, self.options.codebook) if has_labels else None
+        codebook = codebook_for(self._batch.project, self.options) if has_labels else None
         labels_documents = codebook is not None and codebook.scope == Codebook.Scope.DOCUMENTS
         if not labels_documents:
             self._keep_labels_as_metadata()

@@ -8,7 +8,7 @@ from annotation.codebooks.locking import corpus_lock
 from annotation.codebooks.models import Codebook
 from annotation.coding import finals, items
 from annotation.coding.models import Answer, Decision, Item
-from annotation.corpus.models import Import
+from annotation.corpus.models import Document, Import
 from annotation.exchange import batches, judgements
 from annotation.exchange.importer import Importer
 from policyhub.core import audit
@@ -53,7 +53,11 @@ def run_import(run: Run, batch_id: int) -> str:
         raise
     run.cancellable = False
     _catch_up(run, batch, counts["changes"], counts["sampled"])
-    return " ".join([_summary(counts), *importer.gathering.notes])
+    notes = importer.gathering.notes
+    screened = batch.project.documents.filter(state=Document.State.SCREENED)
+    if not counts["units"] and (counts["known"] or counts["known_files"]) and screened.exists():
+        notes.append(_("What was screened out stays out, until you count it again under Documents."))
+    return " ".join([_summary(counts), *notes])
 
 
 def _catch_up(run: Run, batch: Import, new_finals: int = 0, sampled: int = 0) -> None:

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotation.codebooks import editing, history, paths
 from annotation.codebooks.drafts import Draft, write_dimension
 from annotation.codebooks.lookup import find_codebook
-from annotation.codebooks.models import Dimension
+from annotation.codebooks.models import Codebook, Dimension
 from annotation.codebooks.names import Names
 from annotation.codebooks.scheme import MAIN_DIMENSION, Choice, Scheme, Tree
 from annotation.coding.models import Answer, Decision
@@ -22,6 +22,19 @@ from annotation.exchange.reading import MAIN, Reading, Row
 from annotation.exchange.spelling import doubt_about, folded
 from policyhub.core.database import writing
 from policyhub.core.errors import Refusal
+from policyhub.core.models import Project
+
+
+def codebook_for(project: Project, options: Options) -> Codebook | None:
+    """None if the import is to make one."""
+    if not options.new_codebook:
+        return find_codebook(project, options.codebook)
+    if any(
+        fold(each.name) == fold(options.new_codebook)
+        for each in Codebook.objects.filter(project=project).visible()
+    ):
+        raise Refusal(_("The project already has a codebook named “%s”.") % options.new_codebook)
+    return None
 
 
 class LabelMatcher:
@@ -45,8 +58,8 @@ class LabelMatcher:
         }
 
         with writing():
-            self.codebook = find_codebook(batch.project, options.codebook) or batch.project.codebooks.create(
-                name=options.codebook or _("Imported labels"), grows_by_import=True
+            self.codebook = codebook_for(batch.project, options) or batch.project.codebooks.create(
+                name=options.new_codebook or options.codebook or _("Imported labels"), grows_by_import=True
             )
             self._before = Scheme(self.codebook.pk, self.codebook.revision)
             dimensions = self._dimensions()

@@ -23,6 +23,7 @@ class Options:
     keep_copies: bool = False
     random_sample: bool = False
     codebook: str = ""
+    new_codebook: str = ""  # the name of one that the labels are to make
     dimension: str = ""  # the one that the plain `labels` column answers
     coders: str | None = None  # `coders.MEMBERS` or `coders.OTHERS`, for rows with no stamp
     encoding: str = ""

@@ -62,6 +62,13 @@ class SampleForm(PeopleForm):
     size = forms.IntegerField(label=_("Units"), min_value=1, max_value=MAX_SIZE, initial=50)
 
 
+class CalibrationForm(SampleForm):
+    def __init__(self, codebook: Codebook, data: Any = None, **initial: Any) -> None:
+        super().__init__(codebook, data, **initial)
+        if len(self.initial["people"]) < 2:  # as at the start, with a manager and one colleague
+            self.initial["people"] = plan.people(codebook)
+
+
 class ReadingForm(PeopleForm):
     documents = forms.CharField(
         label=_("Documents"),

@@ -20,7 +20,15 @@ from annotation.coding import checks, plan, rounds
 from annotation.coding.models import Assignment, Item, Queue, Reason, Round
 from annotation.curation.forms import DocumentSearchForm
 from annotation.teamwork import drawing, results
-from annotation.teamwork.forms import ChecksForm, PeopleForm, PlanForm, ReadingForm, SampleForm, as_ranges
+from annotation.teamwork.forms import (
+    CalibrationForm,
+    ChecksForm,
+    PeopleForm,
+    PlanForm,
+    ReadingForm,
+    SampleForm,
+    as_ranges,
+)
 from policyhub.core.access import Member, project_view
 from policyhub.core.audit import Action
 from policyhub.core.forms import changes_in, refusals_shown_in
@@ -40,7 +48,7 @@ KINDS = {
         gettext_lazy("Give people whole documents. Their units come one after another, with no suggestions."),
     ),
     Reason.CALIBRATION: Kind(
-        SampleForm,
+        CalibrationForm,
         drawing.calibrate,
         gettext_lazy("Everyone labels the same units, drawn by chance. Then talk through the differences."),
     ),

@@ -85,7 +85,11 @@ def show(request: HttpRequest, member: Member, codebook: Codebook) -> HttpRespon
     run_form = RunForm(request.POST or None, initial={"pin": usual.is_fine_tuned} | before)
     if all([form.is_valid(), run_form.is_valid()]):
         jobs.request_run(
-            codebook, form.recipe, only_estimate="estimate" in request.POST, **run_form.cleaned_data
+            codebook,
+            form.recipe,
+            unless_worse=True,
+            only_estimate="estimate" in request.POST,
+            **run_form.cleaned_data,
         )
         if "estimate" not in request.POST:
             member.log(Action.TRAINING, codebook.name, name)

@@ -13,14 +13,16 @@ from policyhub.core.jobs.run import Run
 from policyhub.core.models import Job, Project
 
 
-def train(run: Run, codebook_id: int, recipe: dict[str, Any], seed: int, part: str | None, pin: bool) -> str:
+def train(
+    run: Run, codebook_id: int, recipe: dict[str, Any], seed: int, part: str | None, **live: bool
+) -> str:
     from modeling.recipes.training import train_recipe
 
-    return train_recipe(run, Codebook.objects.get(pk=codebook_id), Recipe.stored(recipe), seed, part, pin)
+    return train_recipe(run, Codebook.objects.get(pk=codebook_id), Recipe.stored(recipe), seed, part, **live)
 
 
 def estimate(
-    run: Run, codebook_id: int, recipe: dict[str, Any], seed: int, part: str | None, pin: bool
+    run: Run, codebook_id: int, recipe: dict[str, Any], seed: int, part: str | None, **live: bool
 ) -> str:
     from modeling.recipes.planning import estimate_recipe
 
@@ -97,6 +99,7 @@ def request_run(
     seed: int = 0,
     part: str | None = None,
     pin: bool = False,
+    unless_worse: bool = False,
     only_estimate: bool = False,
     send: bool = True,
 ) -> Job:
@@ -111,6 +114,7 @@ def request_run(
         seed=seed,
         part=part,
         pin=pin,
+        unless_worse=unless_worse,
     )
 
 

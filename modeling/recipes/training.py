@@ -34,9 +34,26 @@ from policyhub.core.jobs.run import Run
 BATCHES_AT_ONCE = 5  # a cascade loads its networks anew for each lot
 
 
-def train_recipe(run: Run, codebook: Codebook, recipe: Recipe, seed: int, part: str | None, pin: bool) -> str:
+def train_recipe(
+    run: Run, codebook: Codebook, recipe: Recipe, seed: int, part: str | None, **live: bool
+) -> str:
     with problems.in_words(recipe):
-        return RecipeTraining(run, codebook, recipe, seed, part).finish(pin)
+        return RecipeTraining(run, codebook, recipe, seed, part).finish(**live)
+
+
+def _shortfall(scores: list[dict[str, Any]], quick_scores: list[dict[str, Any]]) -> list[str]:
+    """In words, if on every dimension that was tested both intervals end below the quick model's scores."""
+    quick = {each["dimension"]: each for each in quick_scores}
+    pairs = [
+        (own, quick[own["dimension"]]) for own in scores if own.get("held_out") and own["dimension"] in quick
+    ]
+    is_below = (
+        own.get(f"{kind}_interval", [0, 1])[1] < other[f"{kind}_f1"]
+        for own, other in pairs
+        for kind in ("macro", "micro")
+    )
+    theirs = ", ".join(f"{other['macro_f1']:.3f}" for _own, other in pairs)
+    return [_("That is well below the quick model's %s.") % theirs] if pairs and all(is_below) else []
 
 
 class RecipeTraining:
@@ -67,7 +84,8 @@ class RecipeTraining:
         self._long = Counter[str]()
         self.epochs: dict[str, list[dict[str, Any]]] = {}
 
-    def finish(self, pin: bool) -> str:
+    def finish(self, pin: bool, unless_worse: bool = False) -> str:
+        quick_scores = self.draft.version.scores
         recipe, version, splits = self.recipe, self.draft.version, self.syllabus.splits
         self._summarise()
         version.recipe, version.trained_on = recipe.name, self.plan["learnt"]
@@ -87,13 +105,16 @@ class RecipeTraining:
         write_predictions(
             self.folder / "predictions.npy", len(version.label_ids), self.corpus.unit_ids, records
         )
+        worse = _shortfall(version.scores, quick_scores)
+        if worse and unless_worse and loop_of(self.codebook).live:
+            version.data[versions.HELD_BACK] = True
         with versions.one_writer(self.run, self.codebook):
             classifiers = self.folder / "model" if version.has_classifiers else None
             message = self.draft.publish(self.run, self.folder / "predictions.npy", classifiers, pin)
         shutil.rmtree(self.folder, ignore_errors=True)
         scores = ", ".join(f"{each['macro_f1']:.3f}" for each in version.scores if each.get("held_out"))
         tested = [_("Macro F1 on the test part: %s.") % scores] if scores else []
-        return " ".join([message, *tested, *remarks(version.data)])
+        return " ".join([message, *tested, *worse, *remarks(version.data)])
 
     def _summarise(self) -> None:
         summariser = Summariser(self.codebook, self.recipe.summary)

@@ -8,13 +8,17 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
+from annotation.codebooks.locking import corpus_lock
 from annotation.codebooks.models import Codebook
 from annotation.coding import own_work, plan, sample
 from annotation.coding.items import awaiting_others, count_states
-from annotation.coding.models import Answer, Item
+from annotation.coding.models import Answer, Assignment, Item, Reason
+from annotation.corpus.models import Import
+from annotation.exchange.batches import outer_names
 from annotation.review import conflicts, doubts
 from modeling.models import live_version
 from policyhub.core.access import Member
+from policyhub.core.models import ACTIVE_STATES, User
 
 SMALL_SAMPLE = 50  # a model is tested on no fewer
 
@@ -25,13 +29,23 @@ class Step(NamedTuple):
     button: str = ""
     page: str = ""
     query: dict[str, Any] = {}
+    arguments: tuple[int, ...] = ()  # of the page, after the project
 
 
 def before_labelling(member: Member, units: int, codebook: Codebook | None, busy: bool) -> list[Step]:
-    if not units and busy:
+    is_importing = (
+        busy
+        and member.project.jobs.filter(lock=corpus_lock(member.project), state__in=ACTIVE_STATES).exists()
+    )
+    if not units and is_importing:
         return [Step(_("The units are on their way"), _("This page updates by itself."))]
     if not member.is_manager and not (units and codebook):
         return [Step(_("Nothing to label yet"), _("A manager must first import texts and make a codebook."))]
+    if not units and (
+        waiting := member.project.imports.filter(state=Import.State.HIDDEN).order_by("pk").last()
+    ):
+        words = _("These files are uploaded, but not imported yet: %s.") % ", ".join(outer_names(waiting)[:3])
+        return [Step(_("Finish the import"), words, _("Continue"), "import", arguments=(waiting.pk,))]
     if not units:
         words = _(
             "Upload PDF, Word or web pages, a table with a text in each row, or fetch them from the web."
@@ -75,7 +89,7 @@ class Labelling:
         if not assigned:
             yield from self._open_queue()
         if self.member.is_reviewer:
-            yield from chain(self._agreeing(), self._learning(), self._reporting())
+            yield from chain(self._calibrating(), self._agreeing(), self._learning(), self._reporting())
 
     def _settling(self) -> Iterator[Step]:
         facts = {"disputed": self.counts["disputed"], "flagged": conflicts.flagged(self.codebook).count()}
@@ -123,6 +137,20 @@ class Labelling:
                 "The model puts the units that it can learn most from first, and learns again as you go."
             )
         return _("Units come in random order until a model has ranked them.")
+
+    def _calibrating(self) -> Iterator[Step]:
+        to_do = Assignment.objects.filter(codebook=self.codebook, done=False, round__kind=Reason.CALIBRATION)
+        others = to_do.exclude(annotator=self.member.user).exclude(item__state=Item.State.RETIRED)
+        if self.member.is_manager and (first := others.select_related("round").order_by("round").first()):
+            people = User.objects.filter(pk__in=others.filter(round=first.round).values("annotator"))
+            words = _("It waits for: %s.") % ", ".join(each.display_name for each in people[:5])
+            yield Step(
+                _("Follow the calibration round"),
+                words,
+                _("Calibration"),
+                "round",
+                arguments=(first.round_id,),
+            )
 
     def _agreeing(self) -> Iterator[Step]:
         answers = Answer.objects.filter(item__codebook=self.codebook)

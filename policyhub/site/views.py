@@ -68,7 +68,10 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
         }
     kept = {"codebook": request.GET["codebook"]} if request.GET.get("codebook") else {}
     context["steps"] = [
-        (step, step.page and reverse(step.page, args=[project.name], query=step.query | kept))
+        (
+            step,
+            step.page and reverse(step.page, args=[project.name, *step.arguments], query=step.query | kept),
+        )
         for step in steps
     ]
     return TemplateResponse(request, "site/overview.html", context)

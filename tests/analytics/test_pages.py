@@ -5,8 +5,11 @@ import struct
 
 import pytest
 from lxml import etree
+from lxml.html import fromstring
 
 from analytics.analyses import ANALYSES
+from analytics.charts import bars
+from analytics.charts.look import Look
 from annotation.codebooks.models import Label
 from annotation.codebooks.scheme import cached_scheme
 from annotation.coding import queue, sample
@@ -224,3 +227,15 @@ def test_a_later_top_up_and_a_later_import_leave_an_earlier_ones_sample_whole(pr
     client.post(REPORT + "top-up/", {"analysis": "shares", "count": 50})
     load(project, "text\n" + "\n".join(f"later {n}" for n in range(300)))
     assert len(before) == 64 and sample.weights(uneven).keys() == before.keys()
+
+
+@pytest.mark.parametrize("largest", [1, 2, 3, 5, 7])
+def test_an_axis_of_small_counts_has_each_whole_number_once(largest):
+    for drawing in (
+        bars.columns({"a": largest}, "n", Look(False)),
+        bars.counts(["a"], [largest], "n", Look(False)),
+    ):
+        picture = fromstring(drawing.file("svg"))
+        ticks = picture.xpath("//g[contains(@class, 'role-axis-label')]/text/text()")
+        numbers = [each for each in ticks if each.isdecimal()]
+        assert len(numbers) == len(set(numbers)) > 1

@@ -7,6 +7,7 @@ from lxml import html
 from openpyxl import load_workbook
 
 from analytics.models import SavedReport
+from annotation.codebooks import editing
 from modeling.models import live_version
 from modeling.recipes.form import default_recipe
 from modeling.recipes.jobs import request_experiment
@@ -90,7 +91,7 @@ def test_it_has_the_chosen_views_in_the_chosen_language(project, manager):
     assert "τ = 2" in page.text_content() and "精确计数" in page.text_content()
 
 
-def test_the_methods_have_the_scores_by_label_and_the_last_experiment(project, manager):
+def test_the_methods_have_the_scores_by_label_and_the_last_experiment(project, manager, cast):
     fill(project, 70)
     train(project)
     codebook = codebook_of(project)
@@ -103,6 +104,9 @@ def test_the_methods_have_the_scores_by_label_and_the_last_experiment(project, m
     assert labels and all("{:.3f}–{:.3f}".format(*label["f1"][1:]) in by_label for label in labels)
     [compared] = [each for each in tables if "svm" in each]
     assert f"{codebook.experiments.get().result['rows'][0]['figures']['macro_f1'][0]:.3f}" in compared
+    assert b"has changed since" not in files(manager)["html"]
+    editing.add_dimension(codebook, cast.manager, "actor", [("State",)])
+    assert save(manager)["html"].count(b"has changed since") >= 1
 
 
 def test_agreement_is_in_the_methods(project, manager):

@@ -162,3 +162,10 @@ def test_only_a_codebook_that_nobody_has_worked_with_is_deleted(client, project,
     assert "cannot be deleted" in words(client.post(at("delete-codebook", used.pk)))
     client.post(at("delete-codebook", unused.pk))
     assert (settled(project), exported(project, "labels")) == (used, ["A"])
+
+    screening = {"action": "screen", "all_found": "on", "reason": "wrong file"}
+    client.post(at("change-documents"), screening)
+    client.post(at("delete-codebook", used.pk))
+    assert not project.codebooks.exists()
+    load(project, "text\nx")
+    assert "count it again" in project.jobs.filter(task__endswith="run_import").latest("pk").message

@@ -271,13 +271,28 @@ def test_labels_go_to_a_named_codebook_or_to_one_made_meanwhile(client, project,
     page = client.post("/projects/health/imports/", {"files": upload}, follow=True)
     assert "They become a new codebook" in page.text
     address = page.request["PATH_INFO"]
-    client.post(address, {"codebook": "政策工具"})
+    client.post(address, {"new_codebook": "政策工具"})
     if starter:
         editing.create_from_starter(project, cast.manager, starter)
-    client.post(address, {"codebook": "政策工具", "start": ""})
+    client.post(address, {"new_codebook": "" if starter else "政策工具", "start": ""})
     run_waiting_jobs()
     assert codebook_of(project).name == ("Instruments" if starter else "政策工具")
     assert [bool(row["labels"]) for row in exported(project)] == [True]
+
+
+@pytest.mark.parametrize("name", ["工具", "imported LABELS"])
+def test_labels_can_make_a_second_codebook_and_leave_the_first_as_it_was(project, name):
+    load(project, "text,labels\nx,A")
+    first = codebook_of(project)
+    if name != "工具":
+        with pytest.raises(Refusal, match="already has a codebook"):
+            load(project, "text,labels\ny,B", new_codebook=name)
+        return
+    load(project, "text,labels\ny,B", new_codebook=name, codebook=first.name)
+    labels = Label.objects.order_by("pk").values_list("dimension__codebook__name", "name")
+    assert list(labels) == [(first.name, "A"), ("工具", "B")]
+    assert [count_states(each)["final"] for each in Codebook.objects.all()] == [1, 1]
+    assert [count_states(each)["total"] for each in Codebook.objects.all()] == [2, 2]
 
 
 @needs_shared

@@ -320,3 +320,17 @@ def test_a_quick_version_downloads_too(project, quiet, tmp_path):
     zipfile.ZipFile(BytesIO(b"".join(archive_chunks(live_version(quiet))))).extractall(tmp_path)
     [found] = Bundle(tmp_path).predict(["处罚，执法，监管"])
     assert found[scheme_of(quiet).main.dimension.name]["labels"] == ["环境 > 法规"]
+
+
+@pytest.mark.parametrize("unless_worse", [True, False])
+def test_from_the_page_a_far_worse_model_goes_live_only_when_pinned(project, quiet, tiny, unless_worse):
+    train(project)
+    before, untaught = live_version(quiet), brisk("flat", tiny, epochs=1, learning_rate=1e-8)
+    message = run_here(jobs.request_run(quiet, untaught, pin=True, unless_worse=unless_worse, send=False))
+    assert "well below the quick model" in message and ("is not live" in message) == unless_worse
+    assert (live_version(quiet) == before) == unless_worse
+    versions.unpin(quiet)
+    assert (live_version(quiet) == before) == unless_worse
+    versions.pin(newest := quiet.versions.latest("number"))
+    assert live_version(quiet) == newest != before
+    assert trained(quiet, SVM, pin=True, unless_worse=True).recipe == "svm"

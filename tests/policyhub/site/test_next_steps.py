@@ -1,4 +1,5 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from annotation.coding import rounds
 from tests.modeling.made_up import load_sentences
@@ -46,3 +47,16 @@ def test_a_table_of_whole_documents_is_not_taken_for_units_in_silence(client, pr
         file = SimpleUploadedFile("a.csv", table([["text"], ["字" * length]]).encode())
         page = client.post("/projects/health/imports/", {"files": file}, follow=True).text
         assert ("as long as whole documents" in page) == is_warned
+
+
+def test_files_that_wait_and_a_calibration_that_waits_are_steps(client, project, cast):
+    client.force_login(cast.manager)
+    client.post("/projects/health/imports/", {"files": SimpleUploadedFile("t.csv", b"text\nx")})
+    assert steps(client, cast.manager) == ["Finish the import"]
+    load(project, plain_units(5))
+    write_codebook(project, cast.manager)
+    project.memberships.filter(user=cast.bo).delete()
+    address = reverse("new-calibrate-round", args=[project.name])
+    ticked = [each.pk for each in client.get(address).context["form"].initial["people"]]
+    assert client.post(address, {"people": ticked, "size": 2, "start": ""}).status_code == 302
+    assert "Follow the calibration round" in steps(client, cast.manager)
