@@ -22,11 +22,11 @@ from benchmarks.peers.doccano import Doccano
 from benchmarks.peers.label_studio import LabelStudio
 from benchmarks.peers.ours import PolicyHub
 from benchmarks.peers.potato import Potato
-from benchmarks.peers.product import LABELS, Product
+from benchmarks.peers.product import LABELS, Product, Save
 from tests.running import chromium
 
 PRODUCTS = {"policyhub": PolicyHub, "label-studio": LabelStudio, "doccano": Doccano, "potato": Potato}
-SAVES, KEY_PRESSES, PEOPLE, SECONDS = 100, 20, 8, 15
+SAVES, SAVING_SECONDS, KEY_PRESSES, PEOPLE, SECONDS = 100, 10, 20, 8, 15
 RATE = f"Answers a second, {PEOPLE} annotators"
 
 # It stays in the tab across a page load. The time is from the key to the frame that has another text.
@@ -71,6 +71,14 @@ def key_to_next_text(product: Product) -> dict[str, object]:
             page.keyboard.press(product.next_key)
             seconds.append(float(page.wait_for_function("() => sessionStorage.took").json_value()) / 1000)
     return {"Key press to next text": statistics.median(seconds), "JavaScript on the labelling page": size}
+
+
+def median_save(save: Save) -> float:
+    """Over as long a time for each product: a shared machine's speed changes from second to second."""
+    seconds: list[float] = []
+    while len(seconds) < SAVES or sum(seconds) < SAVING_SECONDS:
+        seconds.append(timed(save))
+    return statistics.median(seconds)
 
 
 def together(product: Product) -> dict[str, object]:
@@ -131,7 +139,7 @@ def loaded(kind: type[Product], table: Path, rows: int, found: dict[str, object]
             found[f"Import of {rows:,}"] = timed(product.load, table)
             product.rest()
             save = product.saver(product.person("first"), 0)
-            found[f"Save and get next, {rows:,}"] = statistics.median(timed(save) for _ in range(SAVES))
+            found[f"Save and get next, {rows:,}"] = median_save(save)
             product.rest()
             yield product
         finally:
