@@ -15,6 +15,7 @@ from annotation.coding.items import awaiting_others, count_states
 from annotation.coding.models import Answer, Assignment, Item, Reason
 from annotation.corpus.models import Import
 from annotation.exchange.batches import outer_names
+from annotation.harvest import harvesting
 from annotation.review import conflicts, doubts
 from modeling.models import live_version
 from policyhub.core.access import Member
@@ -32,12 +33,9 @@ class Step(NamedTuple):
     arguments: tuple[int, ...] = ()  # of the page, after the project
 
 
-def before_labelling(member: Member, units: int, codebook: Codebook | None, busy: bool) -> list[Step]:
-    is_importing = (
-        busy
-        and member.project.jobs.filter(lock=corpus_lock(member.project), state__in=ACTIVE_STATES).exists()
-    )
-    if not units and is_importing:
+def before_labelling(member: Member, units: int, codebook: Codebook | None) -> list[Step]:
+    bringing = Q(lock__in=[corpus_lock(member.project), harvesting.LOCK], state__in=ACTIVE_STATES)
+    if not units and member.project.jobs.filter(bringing).exists():
         return [Step(_("The units are on their way"), _("This page updates by itself."))]
     if not member.is_manager and not (units and codebook):
         return [Step(_("Nothing to label yet"), _("A manager must first import texts and make a codebook."))]

@@ -52,7 +52,7 @@ def overview(request: HttpRequest, member: Member) -> HttpResponse:
     context = jobs_context(list(project.jobs.filter(state__in=ACTIVE_STATES).order_by("pk")[:5]))
     context["units"] = units = units_of(project, codebook).count()
     context["last_job"] = project.jobs.exclude(state__in=ACTIVE_STATES).order_by("finished_at").last()
-    steps = before_labelling(member, units, codebook, bool(context["busy"]))
+    steps = before_labelling(member, units, codebook)
     if codebook:
         labelling = Labelling(member, codebook)
         steps = steps or list(labelling.steps())

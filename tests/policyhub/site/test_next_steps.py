@@ -2,6 +2,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotation.coding import rounds
+from annotation.harvest import harvesting
+from policyhub.core.jobs import lifecycle
+from tests import tasks
 from tests.modeling.made_up import load_sentences
 from tests.steps import answer_next, codebook_of, load, plain_units, table, train, write_codebook
 
@@ -60,3 +63,10 @@ def test_files_that_wait_and_a_calibration_that_waits_are_steps(client, project,
     ticked = [each.pk for each in client.get(address).context["form"].initial["people"]]
     assert client.post(address, {"people": ticked, "size": 2, "start": ""}).status_code == 302
     assert "Follow the calibration round" in steps(client, cast.manager)
+
+
+def test_only_a_job_that_brings_texts_is_waited_for(client, project, cast):
+    lifecycle.enqueue(tasks.echo, project, title="Train", lock="train:1")
+    assert steps(client, cast.manager) == ["Bring in your texts"]
+    lifecycle.enqueue(tasks.echo, project, title="Harvest", lock=harvesting.LOCK)
+    assert steps(client, cast.manager) == ["The units are on their way"]
